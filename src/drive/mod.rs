@@ -1,0 +1,13 @@
+//! Running the executor: ticks, and the public types that start and stop them.
+
+mod block_on;
+mod builder;
+mod chores;
+mod executor;
+mod flush;
+mod pace;
+mod shutdown;
+mod tick;
+
+pub use builder::Builder;
+pub use executor::Executor;

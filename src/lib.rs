@@ -1,0 +1,98 @@
+//! A local async executor for games that keeps each frame's deadline.
+//!
+//! Game systems are plain `async fn`s. The game calls [`Executor::run_until`] once a frame. The
+//! executor learns what each piece of work costs, runs as much as fits, and returns before the
+//! deadline.
+//!
+//! ```
+//! use framewise::{Executor, Instant, spawn_blocking, yield_frame, yield_if_needed};
+//! use std::time::Duration;
+//! # fn plan_path(_: u32) {}
+//! # fn build_mesh() {}
+//! # fn upload(_: ()) {}
+//!
+//! let mut executor = Executor::new();
+//! let task = executor.spawn(async {
+//!     for request in 0..100 {
+//!         plan_path(request);
+//!         yield_if_needed().await; // goes on while there is time, else in a later frame
+//!     }
+//!     let mesh = spawn_blocking(build_mesh).await; // built on a worker
+//!     upload(mesh); // back on this thread, inside a tick
+//!     yield_frame().await; // never the same frame
+//! });
+//!
+//! while !task.is_finished() {
+//!     executor.run_until(Instant::now() + Duration::from_millis(2));
+//!     // render
+//! }
+//! ```
+//!
+//! # Words
+//!
+//! - A **tick** is one call of `run_until`, `run_for`, `resume_until`, `flush` or `flush_until`.
+//! - A **frame** begins with each `run_until` or `run_for`.
+//! - A **task** is a future on the executor's thread. A **job** is a closure on a worker.
+//! - A **step** is a task's work between two framewise awaits. It cannot be interrupted.
+//! - A **turn** is one poll of a task, and may hold many steps.
+//!
+//! # Where to look
+//!
+//! | to | use |
+//! | --- | --- |
+//! | drive the executor | [`Executor`], [`Builder`] |
+//! | start work | [`spawn()`], [`spawn_blocking`], [`Spawner`], [`Remote`] |
+//! | split work up | [`yield_if_needed`], [`yield_frame`], [`yield_now`], [`paced`] |
+//! | wait | [`sleep`], [`timeout`], [`interval`], [`frames`], [`wait_until`] |
+//! | cancel, pause or slow down | [`Task`], [`Job`], [`Group`] |
+//! | reach the game's state | [`Loan`] |
+//! | find a spike | [`FrameReport`], [`Executor::tasks`], [`Executor::start_recording`] |
+//! | test | [`ManualClock`], [`Executor::block_on`] |
+//!
+//! The package's `docs` folder holds a guide and the full contract.
+//!
+//! # Features
+//!
+//! - `tracing`: a span for each tick, turn and job, with the target `framewise`.
+
+#![deny(unsafe_code)]
+
+// Each layer imports only from those above it.
+mod collections;
+
+mod policy;
+
+mod parts;
+
+mod state;
+
+mod wait;
+
+mod handle;
+
+mod spawn;
+
+mod drive;
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub use std::time::Instant;
+
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use web_time::Instant;
+
+pub use drive::{Builder, Executor};
+pub use handle::{Job, Task};
+pub use parts::clock::ManualClock;
+pub use parts::error::TaskError;
+pub use parts::game_time::Frame;
+pub use parts::info::{TaskInfo, TaskState};
+pub use parts::loan::Loan;
+pub use parts::report::{FrameReport, SlowPoll};
+pub use parts::work::job_cancelled;
+pub use policy::Priority;
+pub use spawn::{Group, Join, Remote, RemoteTask, Spawner, spawn, spawn_blocking};
+pub use wait::{
+    Frames, Interval, Paced, Sleep, TimedOut, Timeout, WaitUntil, YieldFrame, YieldIfNeeded,
+    YieldNow, current_frame, frames, interval, paced, sleep, time_left, timeout, wait_until,
+    yield_frame, yield_if_needed, yield_now,
+};

@@ -1,0 +1,182 @@
+//! What one kind of step is expected to cost.
+//!
+//! The estimate is the second largest recent cost. So one hiccup is ignored, and an outlier that
+//! comes back is planned for.
+//!
+//! "Recent" is measured in work, not in frames. The chance that a deadline falls inside an outlier
+//! is the share of the time that outliers take, so an outlier is forgotten once the work since has
+//! made that share small.
+
+use super::Nanos;
+
+/// A window closes after this many times its largest cost.
+const WINDOW_PEAKS: u32 = 32;
+/// ...or after this much work, so that one huge hiccup is not remembered for minutes.
+const WINDOW_WORK: u32 = 64_000_000;
+/// ...or after this many steps, so that steps that have become almost free are noticed.
+const WINDOW_STEPS: u32 = 1_024;
+
+/// The two largest of some costs. Zero stands for none, so a recorded cost is at least one.
+#[derive(Clone, Copy, Debug, Default)]
+struct TopTwo {
+    first: u32,
+    second: u32,
+}
+
+impl TopTwo {
+    #[inline]
+    fn insert(&mut self, cost: u32) {
+        self.second = self.second.max(cost.min(self.first));
+        self.first = self.first.max(cost);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Estimate {
+    /// Over the current window and the one before it.
+    recent: TopTwo,
+    /// Over the current window.
+    window: TopTwo,
+    /// The work seen in the current window.
+    age: u32,
+    last: u32,
+    /// The smaller of the last two costs.
+    low: u32,
+}
+
+impl Estimate {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.recent.first == 0
+    }
+
+    /// Whether it rests on more than one step.
+    #[inline]
+    pub(crate) fn is_confirmed(&self) -> bool {
+        self.recent.second != 0
+    }
+
+    #[inline]
+    pub(crate) fn record(&mut self, cost: Nanos) {
+        self.record_run(cost, cost);
+    }
+
+    /// Records a run of steps that cost `each` and took `total` together.
+    #[inline]
+    pub(crate) fn record_run(&mut self, each: Nanos, total: Nanos) {
+        let cost = narrow(each).max(1);
+        self.low = cost.min(self.last);
+        self.last = cost;
+        self.recent.insert(cost);
+        self.window.insert(cost);
+
+        let span = self.recent.first.saturating_mul(WINDOW_PEAKS).min(WINDOW_WORK);
+        self.age = self.age.saturating_add(narrow(total).max(span / WINDOW_STEPS));
+        if self.age >= span && self.window.second != 0 {
+            self.recent = std::mem::take(&mut self.window);
+            self.age = 0;
+        }
+    }
+
+    /// The time to allow for the next step, in a tick that is `budget` long.
+    #[inline]
+    pub(crate) fn expected(&self, budget: Nanos) -> Nanos {
+        let peak = if self.is_confirmed() { self.recent.second } else { self.recent.first };
+        // Costs that vary may top their peak a little. Costs that never vary need no margin.
+        let margin = (peak / 16).min(peak.saturating_sub(self.low));
+        let expected = Nanos::from(peak) + Nanos::from(margin);
+        if expected <= budget {
+            expected
+        } else {
+            // No tick has room for the peak, so waiting for room would only starve the small steps.
+            Nanos::from(self.low).max(budget / 2)
+        }
+    }
+}
+
+#[inline]
+fn narrow(nanos: Nanos) -> u32 {
+    u32::try_from(nanos).unwrap_or(u32::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::NEVER;
+
+    fn after(costs: impl IntoIterator<Item = Nanos>) -> Estimate {
+        let mut estimate = Estimate::default();
+        costs.into_iter().for_each(|cost| estimate.record(cost));
+        estimate
+    }
+
+    /// How many steps of `small` it takes to forget two of `large`.
+    fn steps_to_forget(large: Nanos, small: Nanos) -> usize {
+        let mut estimate = after([large, large]);
+        (1..10_000)
+            .find(|_| {
+                estimate.record(small);
+                estimate.expected(NEVER) < large
+            })
+            .expect("an outlier is forgotten in the end")
+    }
+
+    #[test]
+    fn one_step_is_trusted_with_a_margin() {
+        assert!(after([]).is_empty());
+        assert!(!after([0]).is_empty());
+        assert!(!after([1_600]).is_confirmed());
+        assert_eq!(after([1_600]).expected(NEVER), 1_700);
+    }
+
+    #[test]
+    fn steady_costs_are_expected_exactly() {
+        for steps in 2..200 {
+            assert_eq!(after(vec![500; steps]).expected(NEVER), 500);
+        }
+    }
+
+    #[test]
+    fn the_margin_is_the_spread_up_to_a_sixteenth() {
+        assert_eq!(after([1_600, 1_600, 1_590]).expected(NEVER), 1_610);
+        assert_eq!(after([1_600, 1_600, 10]).expected(NEVER), 1_700);
+    }
+
+    #[test]
+    fn one_hiccup_is_ignored_wherever_it_falls() {
+        for at in 0..100 {
+            let costs = (0..=at.max(1)).map(|n| if n == at { u64::MAX } else { 10_000 });
+            assert_eq!(after(costs).expected(NEVER), 10_000, "hiccup at {at}");
+        }
+    }
+
+    #[test]
+    fn an_outlier_that_recurs_stays_expected() {
+        let mut estimate = Estimate::default();
+        for step in 0..10_000 {
+            estimate.record(if step % 400 == 0 { 900_000 } else { 10_000 });
+            assert!(step < 400 || estimate.expected(NEVER) >= 900_000, "step {step}");
+        }
+    }
+
+    #[test]
+    fn an_outlier_is_forgotten_after_two_windows() {
+        assert_eq!(steps_to_forget(1_000, 500), 60 + 64, "by peaks");
+        assert_eq!(steps_to_forget(16_000_000, 1_000_000), 32 + 64, "by work");
+        assert_eq!(steps_to_forget(32_000, 1), 960 + 1_024, "by steps");
+    }
+
+    #[test]
+    fn a_run_of_tiny_steps_ages_by_its_total() {
+        let mut estimate = after([1_000, 1_000]);
+        (0..3).for_each(|_| estimate.record_run(1, 32_000));
+        assert_eq!(estimate.expected(NEVER), 1);
+    }
+
+    #[test]
+    fn a_peak_beyond_the_budget_counts_only_when_it_is_the_rule() {
+        assert_eq!(after([3_000, 3_000]).expected(2_000), 3_000);
+        assert_eq!(after([3_000, 10, 3_000]).expected(2_000), 1_000);
+        assert_eq!(after([1_600, 10, 1_600]).expected(1_700), 1_700);
+    }
+}

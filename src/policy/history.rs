@@ -1,0 +1,106 @@
+//! One task's own costs, beside those that it shares with its source lines.
+
+use super::{Estimate, Nanos};
+
+/// Steps elsewhere, in a row, after which the remembered site is taken to be behind the task.
+const PATIENCE: u8 = 8;
+
+/// Tasks from one line may differ a hundredfold in cost, so each keeps an estimate of its own. To
+/// stay small it keeps one only: that of its costliest site. Other sites use the shared estimate.
+pub(crate) struct History<S> {
+    own: Estimate,
+    site: Option<S>,
+    misses: u8,
+}
+
+impl<S> Default for History<S> {
+    fn default() -> Self {
+        Self { own: Estimate::default(), site: None, misses: 0 }
+    }
+}
+
+impl<S: Copy + PartialEq> History<S> {
+    /// The time to allow for this task's next step at `site`.
+    #[inline]
+    pub(crate) fn expected(&self, site: S, shared: &Estimate, budget: Nanos) -> Nanos {
+        if self.site == Some(site) {
+            let own = self.own.expected(budget);
+            if self.own.is_confirmed() { own } else { own.max(shared.expected(budget)) }
+        } else if shared.is_empty() {
+            // Nobody has been here yet. The task's other steps are a hint, but no reason to starve.
+            self.own.expected(budget).min(budget / 2)
+        } else {
+            shared.expected(budget)
+        }
+    }
+
+    /// The estimate that a step of `cost` at `site` should be recorded in, if the task keeps one.
+    #[inline]
+    pub(crate) fn estimate_for(&mut self, site: S, cost: Nanos) -> Option<&mut Estimate> {
+        if self.site != Some(site) {
+            self.misses += 1;
+            if self.misses < PATIENCE && cost < self.own.expected(super::NEVER) {
+                return None;
+            }
+            self.own = Estimate::default();
+            self.site = Some(site);
+        }
+        self.misses = 0;
+        Some(&mut self.own)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BUDGET: Nanos = 2_000;
+
+    fn steady(cost: Nanos) -> Estimate {
+        let mut estimate = Estimate::default();
+        (0..2).for_each(|_| estimate.record(cost));
+        estimate
+    }
+
+    fn record(history: &mut History<char>, site: char, cost: Nanos, times: u8) {
+        for _ in 0..times {
+            if let Some(own) = history.estimate_for(site, cost) {
+                own.record(cost);
+            }
+        }
+    }
+
+    #[test]
+    fn a_task_borrows_its_lines_history_until_it_has_its_own() {
+        let (mut history, shared) = (History::default(), steady(500));
+        assert_eq!(history.expected('a', &shared, BUDGET), 500);
+        record(&mut history, 'a', 5, 1);
+        assert_eq!(history.expected('a', &shared, BUDGET), 500);
+        record(&mut history, 'a', 5, 1);
+        assert_eq!(history.expected('a', &shared, BUDGET), 5);
+        assert_eq!(history.expected('b', &shared, BUDGET), 500);
+    }
+
+    #[test]
+    fn an_unknown_line_is_guessed_from_the_task_up_to_half_the_budget() {
+        for (cost, guess) in [(300, 300), (1_500, 1_000)] {
+            let mut history = History::default();
+            record(&mut history, 'a', cost, 2);
+            assert_eq!(history.expected('b', &Estimate::default(), BUDGET), guess);
+        }
+    }
+
+    #[test]
+    fn the_costliest_site_is_kept_while_the_task_returns_to_it() {
+        let (mut history, shared) = (History::default(), steady(50));
+        for _ in 0..5 {
+            record(&mut history, 'a', 900, 1);
+            record(&mut history, 'b', 10, PATIENCE - 1);
+        }
+        assert_eq!(history.expected('a', &shared, BUDGET), 900);
+        record(&mut history, 'b', 10, 2);
+        assert_eq!(history.expected('b', &shared, BUDGET), 10);
+        record(&mut history, 'c', 10, 2);
+        assert_eq!(history.expected('c', &shared, BUDGET), 10, "a tie goes to the newer site");
+    }
+}

@@ -1,0 +1,166 @@
+//! The budget gate's decision: may this branch of the running task start its next step?
+//!
+//! A refused branch joins its task's *line*, and while there is a line only its head may pass. So
+//! the branch refused longest goes first, whatever order a combinator polls in. Only the head is
+//! woken, so ten thousand refused branches cost a turn nothing.
+
+use std::task::Waker;
+
+use super::slot::Life;
+use super::turn::{Occasion, TINY};
+use super::waiters::Place;
+use super::{State, WaiterKey, Wish};
+use crate::parts::Line;
+use crate::policy::{Grant, Nanos, Verdict};
+
+/// What lies behind the gate.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Plain,
+    /// A wait that the start of a frame has ended. In a `Critical` turn these all go on.
+    Framed,
+    /// The result of a task or a job. A flush delivers these whatever the slice.
+    Result,
+    /// A future or stream that may turn out not to be ready. Passing uses up nothing until `commit`.
+    Probe,
+}
+
+/// One await's side of the gate.
+pub(crate) struct Request {
+    pub(crate) at: Line,
+    /// Its place in the line, once it has been refused.
+    pub(crate) ticket: Option<WaiterKey>,
+    /// It has returned `Pending` since it last passed.
+    pub(crate) waited: bool,
+}
+
+/// What to do once the state is no longer borrowed.
+#[derive(Default)]
+#[must_use]
+pub(crate) struct Decision {
+    pub(crate) go: bool,
+    pub(crate) to_wake: Option<Waker>,
+    pub(crate) to_drop: Option<Waker>,
+    /// Wake the branch's own waker, which makes `FuturesUnordered` stop polling its siblings.
+    pub(crate) bail: bool,
+}
+
+impl State {
+    /// `waker` is `None` where it is the task's own.
+    pub(crate) fn decide(
+        &mut self,
+        request: &mut Request,
+        kind: Kind,
+        waker: Option<Waker>,
+        now: Nanos,
+    ) -> Decision {
+        let task = self.turn.key();
+        self.end_step(now);
+        let slot = &self.tasks[task];
+        let standing = slot.scope.standing(self.epoch);
+        if slot.life != Life::Live || standing.cancels(slot.serial) {
+            return Decision { to_drop: waker, ..Decision::default() };
+        }
+
+        let site = self.sites.awaited(slot.origin, request.at, self.turn.last_site);
+        let expected =
+            slot.history.expected(site, &self.sites[site].estimate, self.budget.length());
+        let loose = request.ticket.is_some_and(|key| self.waiters.all[key].place == Place::Loose);
+        let leads = request.ticket.is_some() && request.ticket == self.turn.head;
+        // It has no step to run unless its future is ready, so it must not hold others up.
+        let idle_probe = kind == Kind::Probe && request.waited && request.ticket.is_none();
+        let exempt = match self.turn.occasion {
+            Occasion::Critical if kind == Kind::Framed || idle_probe => Grant::Deadline,
+            _ if self.flushing && (kind == Kind::Result || idle_probe) => Grant::Slice,
+            _ => Grant::Nothing,
+        };
+        // The turn's grant is for a step that was waiting. A wait first polled in this turn comes
+        // after a step that has had it.
+        let entitled = request.waited && (request.ticket.is_none() || loose || leads);
+        let grant = if entitled && self.turn.grant > exempt { self.turn.grant } else { exempt };
+        let in_order = slot.line.front().is_none_or(|head| Some(head) == request.ticket)
+            || loose
+            || idle_probe
+            || exempt != Grant::Nothing;
+        let verdict = self.budget.judge(now, expected, self.turn.slice_end, grant);
+        self.turn.head_seen |= leads;
+
+        if verdict == Verdict::Go && in_order && !standing.paused {
+            self.turn.begin_step(request.at, site);
+            self.turn.stop = self.turn.slice_end.min(self.budget.cutoff(expected));
+            let reserved = exempt != Grant::Nothing && self.turn.head.is_some() && !leads;
+            let ticket = request.ticket.take();
+            let decision = Decision {
+                go: true,
+                to_drop: ticket.and_then(|key| self.remove_waiter(key)).or(waker),
+                to_wake: ticket.and_then(|_| self.call_head(task)),
+                bail: false,
+            };
+            if kind != Kind::Probe {
+                self.commit(request, reserved);
+            }
+            return decision;
+        }
+
+        self.turn.refused = true;
+        self.turn.held |= in_order && verdict == Verdict::DoesNotFit;
+        self.turn.results_refused += u32::from(kind == Kind::Result);
+        let bail = waker.is_some()
+            && request.ticket.is_none()
+            && self.budget.has_passed(now)
+            && self.turn.grant != Grant::Deadline
+            && self.turn.occasion != Occasion::Critical;
+        let to_drop = self.join_line(request, kind, waker);
+        Decision { bail, to_drop, ..Decision::default() }
+    }
+
+    /// Counts a step that has passed as begun. The turn's grant goes with it, unless it is `reserved`
+    /// for the head of the line.
+    #[inline]
+    pub(crate) fn commit(&mut self, request: &mut Request, reserved: bool) {
+        request.waited = false;
+        self.turn.passed = true;
+        if !reserved {
+            self.turn.grant = Grant::Nothing;
+        }
+        if self.tasks[self.turn.key()].line.is_empty() {
+            self.turn.limit = self.turn.stop.min(self.turn.step.start.saturating_add(TINY));
+        }
+    }
+
+    /// Puts a branch in the running task's line. Returns the waker that it replaces, to be dropped.
+    fn join_line(
+        &mut self,
+        request: &mut Request,
+        kind: Kind,
+        waker: Option<Waker>,
+    ) -> Option<Waker> {
+        let task = self.turn.key();
+        let site = self.sites.awaited(self.tasks[task].origin, request.at, self.turn.last_site);
+        let had_ticket = request.ticket.is_some();
+        let key = *request.ticket.get_or_insert_with(|| self.waiters.insert());
+        if !matches!(self.waiters.all[key].place, Place::Line(owner, _) if owner == task) {
+            self.unlink(key);
+            self.waiters.all[key].place = Place::Line(task, site);
+            let line = &mut self.tasks[task].line;
+            // One that was let out of the line has waited longer than any that is still in it.
+            if had_ticket {
+                line.push_front(&mut self.waiters.all, key)
+            } else {
+                line.push_back(&mut self.waiters.all, key)
+            }
+        }
+        request.waited = true;
+        self.turn.waiting_at = Some(request.at);
+        self.turn.close_fast_paths();
+        let waiter = &mut self.waiters.all[key];
+        waiter.has_result = kind == Kind::Result;
+        std::mem::replace(&mut waiter.waker, waker)
+    }
+
+    /// `yield_now` for a branch with a waker of its own: it waits in the line for a later turn.
+    pub(crate) fn yield_in_line(&mut self, request: &mut Request, waker: Waker) -> Option<Waker> {
+        self.turn.wish(Wish::Turn, request.at);
+        self.join_line(request, Kind::Plain, Some(waker))
+    }
+}

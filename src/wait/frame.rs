@@ -1,0 +1,258 @@
+//! Waits that a later frame ends.
+
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker, ready};
+
+use futures::future::FusedFuture;
+use futures::stream::{FusedStream, Stream};
+
+use super::{Gate, debug_wait, gate};
+use crate::parts::game_time::{Frame, GameTime, Reading};
+use crate::policy::Nanos;
+use crate::state::{Core, Kind, WaiterKey, Wish};
+
+/// Waits for a frame after a given one, and then for the gate. It can be used again and again.
+struct NextFrame {
+    gate: Gate,
+    /// The executor whose frames count.
+    bound: Option<Rc<Core>>,
+    after: u64,
+    waiter: Option<WaiterKey>,
+}
+
+impl NextFrame {
+    #[inline]
+    #[track_caller]
+    fn new() -> Self {
+        Self { gate: Gate::new(), bound: None, after: 0, waiter: None }
+    }
+
+    /// Counts from the current frame.
+    #[inline]
+    fn restart(&mut self, core: &Rc<Core>) {
+        self.after = self.bound.get_or_insert_with(|| core.clone()).state.borrow().frame;
+    }
+
+    #[inline(always)]
+    fn poll(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
+        if self.bound.is_none() {
+            self.restart(core);
+        }
+        let bound = self.bound.as_ref().unwrap_or(core);
+        let state = bound.state.borrow();
+        let (arrived, own) =
+            (state.frame > self.after, state.turn.is_own(cx.waker()) && Rc::ptr_eq(bound, core));
+        drop(state);
+        if arrived || own {
+            self.stop_waiting();
+        }
+        if arrived {
+            self.gate.poll(core, cx, Kind::Framed)
+        } else if own {
+            self.gate.wish(core, Wish::Frame)
+        } else {
+            self.wait_with(cx.waker().clone());
+            self.gate.wait(core)
+        }
+    }
+
+    fn wait_with(&mut self, waker: Waker) {
+        let Some(bound) = &self.bound else { return };
+        let replaced = bound.state.borrow_mut().wait_for_frame(&mut self.waiter, waker);
+        drop(replaced);
+    }
+
+    #[inline]
+    fn stop_waiting(&mut self) {
+        if let Some(waiter) = self.waiter.take()
+            && let Some(bound) = &self.bound
+        {
+            gate::forget(bound, waiter);
+        }
+    }
+}
+
+impl Drop for NextFrame {
+    #[inline]
+    fn drop(&mut self) {
+        self.stop_waiting();
+    }
+}
+
+/// Waits for a later frame: the next, unless its budget runs out first.
+///
+/// It compares frame numbers, so no wake-up can make it finish in the frame in which it was first
+/// polled. Use [`frames`] where the time between frames matters.
+///
+/// ```
+/// # fn set_opacity(_: f32) {}
+/// async fn fade_in() {
+///     for step in 1..=3 {
+///         set_opacity(step as f32 / 3.0);
+///         framewise::yield_frame().await;
+///     }
+/// }
+/// # framewise::Executor::new().block_on(fade_in());
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[inline]
+#[track_caller]
+pub fn yield_frame() -> YieldFrame {
+    YieldFrame { next: NextFrame::new(), done: false }
+}
+
+/// The future of [`yield_frame`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct YieldFrame {
+    next: NextFrame,
+    done: bool,
+}
+
+impl Future for YieldFrame {
+    type Output = ();
+
+    #[inline]
+    #[track_caller]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        ready!(Gate::in_task("yield_frame", self.next.gate.at(), |core| self.next.poll(core, cx)));
+        self.done = true;
+        Poll::Ready(())
+    }
+}
+
+impl FusedFuture for YieldFrame {
+    fn is_terminated(&self) -> bool {
+        self.done
+    }
+}
+
+debug_wait!(YieldFrame, next.gate);
+
+/// Gives one [`Frame`] in each frame after the one in which it is first polled.
+///
+/// An item's `delta` is the game time since the previous item, so it covers any frames that the
+/// task missed. The stream never ends.
+///
+/// ```
+/// use futures::StreamExt;
+///
+/// async fn slide(position: &mut f32, to: f32) {
+///     let mut frames = framewise::frames();
+///     while *position < to && let Some(frame) = frames.next().await {
+///         *position += 100.0 * frame.delta.as_secs_f32();
+///     }
+/// }
+/// # framewise::Executor::new().block_on(slide(&mut 0.0, 1.0));
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[track_caller]
+pub fn frames() -> Frames {
+    Frames { next: NextFrame::new(), last: None }
+}
+
+/// The stream of [`frames`].
+#[must_use = "a stream does nothing unless it is polled"]
+pub struct Frames {
+    next: NextFrame,
+    /// The clock of the task that first polled it, and its time at the previous item.
+    last: Option<(Rc<GameTime>, Nanos)>,
+}
+
+impl Stream for Frames {
+    type Item = Frame;
+
+    #[track_caller]
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Frame>> {
+        let Self { next, last } = self.get_mut();
+        Gate::in_task("frames", next.gate.at(), |core| {
+            let (clock, time) = last.get_or_insert_with(|| {
+                let clock = core.state.borrow().running().0.time.clone();
+                let time = clock.now();
+                (clock, time)
+            });
+            ready!(next.poll(core, cx));
+            next.restart(core);
+            let reading = clock.read();
+            let delta = reading.time - std::mem::replace(time, reading.time);
+            Poll::Ready(Some(Reading { delta, ..reading }.into()))
+        })
+    }
+}
+
+impl FusedStream for Frames {
+    fn is_terminated(&self) -> bool {
+        false
+    }
+}
+
+debug_wait!(Frames, next.gate);
+
+/// Waits until `condition` is true. It is checked at once, and then once a frame.
+///
+/// The branch goes on in the same step as the check, so the condition still holds.
+///
+/// ```
+/// use std::cell::Cell;
+///
+/// async fn open_door(lever_pulled: &Cell<bool>) {
+///     framewise::wait_until(|| lever_pulled.get()).await;
+/// }
+/// # framewise::Executor::new().block_on(open_door(&Cell::new(true)));
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[track_caller]
+pub fn wait_until<F: FnMut() -> bool>(condition: F) -> WaitUntil<F> {
+    WaitUntil { condition, next: NextFrame::new(), done: false }
+}
+
+/// The future of [`wait_until`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct WaitUntil<F> {
+    condition: F,
+    next: NextFrame,
+    done: bool,
+}
+
+// The condition is never pinned.
+impl<F> Unpin for WaitUntil<F> {}
+
+impl<F: FnMut() -> bool> Future for WaitUntil<F> {
+    type Output = ();
+
+    #[track_caller]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let Self { condition, next, done } = self.get_mut();
+        Gate::in_task("wait_until", next.gate.at(), |core| {
+            loop {
+                ready!(if next.bound.is_some() {
+                    next.poll(core, cx)
+                } else {
+                    next.gate.poll(core, cx, Kind::Plain)
+                });
+                if condition() {
+                    *done = true;
+                    return Poll::Ready(());
+                }
+                next.restart(core);
+            }
+        })
+    }
+}
+
+impl<F: FnMut() -> bool> FusedFuture for WaitUntil<F> {
+    fn is_terminated(&self) -> bool {
+        self.done
+    }
+}
+
+debug_wait!(WaitUntil<F>, next.gate);

@@ -1,0 +1,167 @@
+//! One await's way through the budget gate. The decision itself is in `state::gate`.
+
+use std::panic::Location;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use crate::parts::Line;
+use crate::state::{self, Core, Decision, Kind, Request, WaiterKey, Wish, current};
+
+pub(crate) struct Gate {
+    request: Request,
+    /// The executor that issued `request.ticket`.
+    issuer: Option<Rc<Core>>,
+}
+
+impl Gate {
+    #[inline]
+    #[track_caller]
+    pub(crate) fn new() -> Self {
+        Self::from(Location::caller())
+    }
+
+    #[inline]
+    pub(crate) fn at(&self) -> Line {
+        self.request.at
+    }
+
+    /// Runs a wait's `poll` with the current executor.
+    ///
+    /// # Panics
+    ///
+    /// Outside a task, with the wait's `name`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn in_task<R>(name: &str, at: Line, poll: impl FnOnce(&Rc<Core>) -> R) -> R {
+        match current::with_task(poll) {
+            Some(result) => result,
+            None => current::polled_outside_task(name, at),
+        }
+    }
+
+    /// Lets the branch go on if the budget allows. Otherwise it will be polled again when it does.
+    #[inline(always)]
+    pub(crate) fn poll(&mut self, core: &Rc<Core>, cx: &Context<'_>, kind: Kind) -> Poll<()> {
+        let at = self.request.at;
+        let queued = self.request.ticket.is_some();
+        if self.request.waited
+            && !queued
+            && kind != Kind::Probe
+            && core.state.borrow_mut().turn.pass_admitted(at)
+        {
+            self.request.waited = false;
+            return Poll::Ready(());
+        }
+        let now = core.clock.now();
+        if !queued && core.state.borrow_mut().turn.pass_again(at, now) {
+            self.request.waited = false;
+            return Poll::Ready(());
+        }
+        self.poll_slowly(core, cx.waker(), kind, now)
+    }
+
+    #[inline(never)]
+    fn poll_slowly(&mut self, core: &Rc<Core>, waker: &Waker, kind: Kind, now: u64) -> Poll<()> {
+        self.bind(core);
+        let own = core.state.borrow().turn.is_own(waker);
+        let kept = (!own).then(|| waker.clone());
+        let Decision { go, to_wake, to_drop, bail } =
+            core.state.borrow_mut().decide(&mut self.request, kind, kept, now);
+        self.issuer = self.request.ticket.map(|_| core.clone());
+        drop(to_drop);
+        state::wake(to_wake);
+        if bail {
+            waker.wake_by_ref();
+        }
+        if go { Poll::Ready(()) } else { Poll::Pending }
+    }
+
+    /// For a handle, which may also be awaited outside any task. There it has no budget to keep.
+    #[inline]
+    pub(crate) fn poll_if_in_task(&mut self, cx: &Context<'_>, kind: Kind) -> Poll<()> {
+        current::with_task(|core| self.poll(core, cx, kind)).unwrap_or_else(|| {
+            self.leave();
+            Poll::Ready(())
+        })
+    }
+
+    /// After a [`Kind::Probe`] has passed: what lay behind it was ready.
+    #[inline]
+    pub(crate) fn commit(&mut self, core: &Core) {
+        core.state.borrow_mut().commit(&mut self.request, false);
+    }
+
+    /// Notes that the await is pending on its own event, not on the budget.
+    #[inline]
+    pub(crate) fn wait<T>(&mut self, core: &Core) -> Poll<T> {
+        self.wish(core, Wish::None)
+    }
+
+    #[inline]
+    pub(crate) fn wait_if_in_task<T>(&mut self) -> Poll<T> {
+        current::with_task(|core| self.wait(core)).unwrap_or(Poll::Pending)
+    }
+
+    /// Like `wait`, and asks for another turn of the task, whose own waker this branch has.
+    #[inline]
+    pub(crate) fn wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
+        self.leave();
+        self.request.waited = true;
+        core.state.borrow_mut().turn.wish(wish, self.request.at);
+        Poll::Pending
+    }
+
+    /// Waits for a later turn of the task.
+    #[inline]
+    pub(crate) fn yield_turn(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
+        if core.state.borrow().turn.is_own(cx.waker()) {
+            return self.wish(core, Wish::Turn);
+        }
+        self.yield_in_line(core, cx.waker().clone());
+        Poll::Pending
+    }
+
+    fn yield_in_line(&mut self, core: &Rc<Core>, waker: Waker) {
+        self.bind(core);
+        let replaced = core.state.borrow_mut().yield_in_line(&mut self.request, waker);
+        self.issuer = Some(core.clone());
+        drop(replaced);
+    }
+
+    /// A ticket means nothing to another executor.
+    fn bind(&mut self, core: &Rc<Core>) {
+        if self.issuer.as_ref().is_some_and(|issuer| !Rc::ptr_eq(issuer, core)) {
+            self.leave();
+        }
+    }
+
+    /// Gives up any place in the line. The task still has a turn coming, which calls the next.
+    #[inline]
+    pub(crate) fn leave(&mut self) {
+        if let Some(ticket) = self.request.ticket.take()
+            && let Some(core) = self.issuer.take()
+        {
+            forget(&core, ticket);
+        }
+    }
+}
+
+#[inline(never)]
+pub(super) fn forget(core: &Core, waiter: WaiterKey) {
+    let waker = core.state.borrow_mut().remove_waiter(waiter);
+    drop(waker);
+}
+
+impl From<Line> for Gate {
+    #[inline]
+    fn from(at: Line) -> Self {
+        Self { request: Request { at, ticket: None, waited: false }, issuer: None }
+    }
+}
+
+impl Drop for Gate {
+    #[inline]
+    fn drop(&mut self) {
+        self.leave();
+    }
+}

@@ -1,0 +1,170 @@
+//! Waits that game time ends.
+
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures::future::FusedFuture;
+use futures::stream::{FusedStream, Stream};
+
+use super::{Gate, debug_wait};
+use crate::parts::clock::nanos;
+use crate::parts::timers::Timer;
+use crate::policy::Nanos;
+use crate::state::{Core, Kind};
+
+/// A delay that counts from its first poll, on the clock of the task that polls it.
+pub(super) enum Alarm {
+    Unset(Nanos),
+    Set(Timer),
+    Over,
+}
+
+impl Alarm {
+    pub(super) fn new(delay: Duration) -> Self {
+        Self::Unset(nanos(delay))
+    }
+
+    pub(super) fn set(&mut self, core: &Core) -> Option<&mut Timer> {
+        // With no delay there is nothing to wait for, not even a frame.
+        if let Self::Unset(delay @ 1..) = *self {
+            *self = Self::Set(Timer::new(core.state.borrow().running().0.time.clone(), delay));
+        }
+        match self {
+            Self::Set(timer) => Some(timer),
+            _ => None,
+        }
+    }
+
+    /// Waits for the time and then for the gate. Gives how long ago the time came.
+    pub(super) fn poll(
+        &mut self,
+        gate: &mut Gate,
+        core: &Rc<Core>,
+        cx: &Context<'_>,
+    ) -> Poll<Nanos> {
+        let Some(timer) = self.set(core) else {
+            return gate.poll(core, cx, Kind::Plain).map(|()| 0);
+        };
+        let Some(late) = timer.overdue_by() else {
+            let priority = core.state.borrow().running().1;
+            timer.arm(priority, cx.waker());
+            return gate.wait(core);
+        };
+        timer.disarm();
+        gate.poll(core, cx, Kind::Framed).map(|()| late)
+    }
+}
+
+/// Waits for `duration` of game time, counted from the first poll.
+///
+/// Game time moves when a frame begins, so this ends in the first frame that begins at or after
+/// its time. It follows the pause and the time scale of the task's [`Group`](crate::Group).
+/// `Duration::MAX` never ends.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// async fn fuse() {
+///     framewise::sleep(Duration::from_millis(30)).await;
+///     println!("boom");
+/// }
+/// # framewise::Executor::new().block_on(fuse());
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[track_caller]
+pub fn sleep(duration: Duration) -> Sleep {
+    Sleep { gate: Gate::new(), alarm: Alarm::new(duration) }
+}
+
+/// The future of [`sleep`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct Sleep {
+    gate: Gate,
+    alarm: Alarm,
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    #[track_caller]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let Self { gate, alarm } = self.get_mut();
+        ready!(Gate::in_task("sleep", gate.at(), |core| alarm.poll(gate, core, cx)));
+        *alarm = Alarm::Over;
+        Poll::Ready(())
+    }
+}
+
+impl FusedFuture for Sleep {
+    fn is_terminated(&self) -> bool {
+        matches!(self.alarm, Alarm::Over)
+    }
+}
+
+debug_wait!(Sleep, gate);
+
+/// Gives an item every `period` of game time, counted from the first poll.
+///
+/// Each item is the number of periods since the previous one: 1, unless some were missed. So it
+/// never drifts and never catches up in a burst. The stream never ends.
+///
+/// ```
+/// use futures::StreamExt;
+/// use std::time::Duration;
+///
+/// async fn regenerate(health: &mut u64) {
+///     let mut pulses = framewise::interval(Duration::from_millis(10));
+///     while *health < 100 && let Some(periods) = pulses.next().await {
+///         *health += periods;
+///     }
+/// }
+/// # framewise::Executor::new().block_on(regenerate(&mut 98));
+/// ```
+///
+/// # Panics
+///
+/// If `period` is zero, or if it is polled outside a task.
+#[track_caller]
+pub fn interval(period: Duration) -> Interval {
+    assert!(
+        !period.is_zero(),
+        "`interval` was given a period of zero; give it a longer one, or use `frames` for an item in every frame"
+    );
+    Interval { gate: Gate::new(), alarm: Alarm::new(period), period: nanos(period) }
+}
+
+/// The stream of [`interval`].
+#[must_use = "a stream does nothing unless it is polled"]
+pub struct Interval {
+    gate: Gate,
+    alarm: Alarm,
+    period: Nanos,
+}
+
+impl Stream for Interval {
+    type Item = u64;
+
+    #[track_caller]
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<u64>> {
+        let Self { gate, alarm, period } = self.get_mut();
+        let late = ready!(Gate::in_task("interval", gate.at(), |core| alarm.poll(gate, core, cx)));
+        let periods = late / *period + 1;
+        if let Alarm::Set(timer) = alarm {
+            timer.postpone(periods.saturating_mul(*period));
+        }
+        Poll::Ready(Some(periods))
+    }
+}
+
+impl FusedStream for Interval {
+    fn is_terminated(&self) -> bool {
+        false
+    }
+}
+
+debug_wait!(Interval, gate);

@@ -1,0 +1,103 @@
+//! A limit in game time on any future.
+
+use std::error::Error;
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures::future::FusedFuture;
+use pin_project_lite::pin_project;
+
+use super::time::Alarm;
+use super::{Gate, debug_wait};
+use crate::state::Kind;
+
+/// Gives `future` at most `duration` of game time, counted from the first poll.
+///
+/// A result that is ready wins over the timer, even one that the budget is holding back. The
+/// future is dropped with the `Timeout`, which cancels it if it is a [`Task`](crate::Task) or a
+/// [`Job`](crate::Job); pass `&mut` to keep it.
+///
+/// ```
+/// use framewise::timeout;
+/// use std::time::Duration;
+///
+/// let mut executor = framewise::Executor::new();
+/// let reply = std::future::pending::<String>();
+/// assert!(executor.block_on(timeout(Duration::from_millis(20), reply)).is_err());
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[track_caller]
+pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoFuture> {
+    Timeout {
+        future: future.into_future(),
+        probe: Gate::new(),
+        expiry: Gate::new(),
+        alarm: Alarm::new(duration),
+    }
+}
+
+pin_project! {
+    /// The future of [`timeout`].
+    #[must_use = "a wait does nothing unless it is awaited"]
+    pub struct Timeout<F> {
+        #[pin]
+        future: F,
+        // Before the future, so that a result is never taken and then held.
+        probe: Gate,
+        expiry: Gate,
+        alarm: Alarm,
+    }
+}
+
+impl<F: Future> Future for Timeout<F> {
+    type Output = Result<F::Output, TimedOut>;
+
+    #[track_caller]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.project();
+        let result = ready!(Gate::in_task("timeout", this.probe.at(), |core| {
+            this.alarm.set(core);
+            ready!(this.probe.poll(core, cx, Kind::Probe));
+            let refused = || core.state.borrow().turn.results_refused;
+            let before = refused();
+            if let Poll::Ready(output) = this.future.poll(cx) {
+                this.probe.commit(core);
+                return Poll::Ready(Ok(output));
+            }
+            let _: Poll<()> = this.probe.wait(core);
+            if refused() != before {
+                // The task is in line for that result, so this is polled again.
+                return this.expiry.wait(core);
+            }
+            this.alarm.poll(this.expiry, core, cx).map(|_| Err(TimedOut(())))
+        }));
+        this.expiry.leave();
+        *this.alarm = Alarm::Over;
+        Poll::Ready(result)
+    }
+}
+
+impl<F: Future> FusedFuture for Timeout<F> {
+    fn is_terminated(&self) -> bool {
+        matches!(self.alarm, Alarm::Over)
+    }
+}
+
+debug_wait!(Timeout<F>, probe);
+
+/// The error of a [`timeout`] whose time ran out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TimedOut(());
+
+impl fmt::Display for TimedOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("timed out")
+    }
+}
+
+impl Error for TimedOut {}

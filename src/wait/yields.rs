@@ -1,0 +1,117 @@
+//! Yields that may go on in the same frame.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use futures::future::FusedFuture;
+
+use super::{Gate, debug_wait};
+use crate::state::Kind;
+
+/// Goes on at once while there is time, and waits when the task's slice or the frame is spent.
+///
+/// This is how long work is split up. It costs about one read of the clock, so it can follow every
+/// small piece. The executor learns what the code after this line costs, and waits for a later
+/// frame if that would not fit.
+///
+/// ```
+/// # fn relax(_: usize) {}
+/// async fn settle_water(cells: usize) {
+///     for cell in 0..cells {
+///         relax(cell);
+///         framewise::yield_if_needed().await;
+///     }
+/// }
+/// # framewise::Executor::new().block_on(settle_water(100));
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[inline]
+#[track_caller]
+pub fn yield_if_needed() -> YieldIfNeeded {
+    YieldIfNeeded { gate: Gate::new(), done: false }
+}
+
+/// The future of [`yield_if_needed`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct YieldIfNeeded {
+    gate: Gate,
+    done: bool,
+}
+
+impl Future for YieldIfNeeded {
+    type Output = ();
+
+    #[inline(always)]
+    #[track_caller]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        ready!(Gate::in_task("yield_if_needed", self.gate.at(), |core| self.gate.poll(
+            core,
+            cx,
+            Kind::Plain
+        )));
+        self.done = true;
+        Poll::Ready(())
+    }
+}
+
+impl FusedFuture for YieldIfNeeded {
+    fn is_terminated(&self) -> bool {
+        self.done
+    }
+}
+
+debug_wait!(YieldIfNeeded, gate);
+
+/// Goes behind the other ready tasks of the same priority, and on in this frame if time allows.
+///
+/// A task that waits for something in a `yield_now` loop uses up the whole budget. Await that
+/// thing, or use [`wait_until`](crate::wait_until).
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[inline]
+#[track_caller]
+pub fn yield_now() -> YieldNow {
+    YieldNow { gate: Gate::new(), turn: None, done: false }
+}
+
+/// The future of [`yield_now`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct YieldNow {
+    gate: Gate,
+    /// The turn in which it was first polled.
+    turn: Option<u64>,
+    done: bool,
+}
+
+impl Future for YieldNow {
+    type Output = ();
+
+    #[inline]
+    #[track_caller]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let this = self.get_mut();
+        ready!(Gate::in_task("yield_now", this.gate.at(), |core| {
+            let turn = core.state.borrow().turn.serial;
+            if *this.turn.get_or_insert(turn) == turn {
+                this.gate.yield_turn(core, cx)
+            } else {
+                this.gate.poll(core, cx, Kind::Plain)
+            }
+        }));
+        this.done = true;
+        Poll::Ready(())
+    }
+}
+
+impl FusedFuture for YieldNow {
+    fn is_terminated(&self) -> bool {
+        self.done
+    }
+}
+
+debug_wait!(YieldNow, gate);
