@@ -1,6 +1,6 @@
 //! One task's own costs, beside those that it shares with its source lines.
 
-use super::{Estimate, Nanos};
+use super::{Estimate, NEVER, Nanos};
 
 /// Steps elsewhere, in a row, after which the remembered site is taken to be behind the task.
 const PATIENCE: u8 = 8;
@@ -34,12 +34,20 @@ impl<S: Copy + PartialEq> History<S> {
         }
     }
 
+    /// A first step never comes again, but it is a hint of what the task's other steps cost.
+    #[inline]
+    pub(crate) fn first_step(&mut self, cost: Nanos) {
+        self.own.record(cost);
+    }
+
     /// The estimate that a step of `cost` at `site` should be recorded in, if the task keeps one.
     #[inline]
     pub(crate) fn estimate_for(&mut self, site: S, cost: Nanos) -> Option<&mut Estimate> {
         if self.site != Some(site) {
             self.misses += 1;
-            if self.misses < PATIENCE && cost < self.own.expected(super::NEVER) {
+            // A mere hint gives way to anything of its own order.
+            let to_beat = self.own.expected(NEVER) >> u8::from(self.site.is_none());
+            if self.misses < PATIENCE && cost < to_beat {
                 return None;
             }
             self.own = Estimate::default();
@@ -88,6 +96,16 @@ mod tests {
             record(&mut history, 'a', cost, 2);
             assert_eq!(history.expected('b', &Estimate::default(), BUDGET), guess);
         }
+    }
+
+    #[test]
+    fn a_first_step_is_a_hint_until_a_similar_step_replaces_it() {
+        let mut history = History::default();
+        history.first_step(640);
+        record(&mut history, 'a', 339, 1);
+        assert_eq!(history.expected('b', &Estimate::default(), BUDGET), 680);
+        record(&mut history, 'b', 340, 2);
+        assert_eq!(history.expected('b', &steady(900), BUDGET), 340);
     }
 
     #[test]

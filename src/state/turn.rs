@@ -299,11 +299,12 @@ impl State {
             estimate.record(cost);
         };
         learn(shared);
-        // Neither a task's first step nor its last comes again.
-        if !turn.ended
-            && site != slot.origin
-            && let Some(own) = slot.history.estimate_for(site, cost)
-        {
+        if turn.ended {
+            return;
+        }
+        if site == slot.origin {
+            slot.history.first_step(cost);
+        } else if let Some(own) = slot.history.estimate_for(site, cost) {
             learn(own);
         }
     }

@@ -1,0 +1,6 @@
+//! The `futures` combinators keep the deadline, and starve no branch.
+
+mod branches;
+mod mixing;
+#[path = "../support/mod.rs"]
+mod support;
