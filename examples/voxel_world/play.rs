@@ -1,0 +1,87 @@
+//! The 60 Hz loop that plays and times a game, whatever schedules its work.
+
+use std::io::{self, IsTerminal};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::game::{FRAME, Level, World};
+
+pub trait Scheduler {
+    /// Blocks until the tiles around the player are ready.
+    fn load(&mut self, world: &mut World);
+
+    /// Does one frame's work. Returns whether it had to leave some for later.
+    fn frame(&mut self, world: &mut World, deadline: Instant) -> bool;
+
+    /// Begins a save, and shuts down as soon as its write has been handed over.
+    fn quit(self, world: &mut World);
+}
+
+pub struct Run {
+    pub name: &'static str,
+    pub budget: Duration,
+    pub frame_times: Vec<Duration>,
+    /// Frames that had more work than the budget holds.
+    pub busy_frames: usize,
+    /// Whether work was still outstanding after the last frame.
+    pub fell_behind: bool,
+    pub world: World,
+}
+
+impl Run {
+    pub fn late_frames(&self) -> usize {
+        self.frame_times.iter().filter(|&&time| time > self.budget).count()
+    }
+}
+
+pub fn play(
+    name: &'static str,
+    scheduler: &mut impl Scheduler,
+    level: &Level,
+    budget: Duration,
+) -> Run {
+    let frames = level.script.frames();
+    let mut world = World::new(level);
+    scheduler.load(&mut world);
+    world.ledger.begin_play(world.tiles.values().all(|tile| tile.is_ready()));
+
+    let (mut frame_times, mut busy_frames) = (Vec::new(), 0);
+    let mut next_frame = Instant::now();
+    for frame in 1..=frames {
+        world.player = level.script.player(frame);
+        let start = Instant::now();
+        let left_over = scheduler.frame(&mut world, start + budget);
+        let time = start.elapsed();
+        frame_times.push(time);
+        busy_frames += usize::from(left_over || time > budget);
+
+        show_progress(name, frame, frames);
+        // A real game renders here. As with a display, time lost to a long frame is not made up.
+        next_frame = (next_frame + FRAME).max(Instant::now());
+        thread::sleep(next_frame.saturating_duration_since(Instant::now()));
+    }
+
+    // Worlds can only be compared once all their work is done. These frames are not timed.
+    let fell_behind = world.outstanding(level).is_some();
+    let give_up = Instant::now() + Duration::from_secs(60) + FRAME * frames as u32;
+    while world.outstanding(level).is_some()
+        && world.ledger.faults.is_empty()
+        && Instant::now() < give_up
+    {
+        scheduler.frame(&mut world, Instant::now() + FRAME);
+        thread::sleep(Duration::from_millis(1));
+    }
+    Run { name, budget, frame_times, busy_frames, fell_behind, world }
+}
+
+fn show_progress(name: &str, frame: u64, frames: u64) {
+    const WIDTH: u64 = 30;
+    let (last, terminal) = (frame == frames, io::stderr().is_terminal());
+    if terminal && (last || frame % 10 == 1) {
+        let bar = "#".repeat((WIDTH * frame / frames) as usize);
+        let end = if last { "\n" } else { "" };
+        eprint!("\r{name:<18} [{bar:<0$}] {frame}/{frames}{end}", WIDTH as usize);
+    } else if !terminal && (last || frame % 180 == 1) {
+        eprintln!("{name}: frame {frame} of {frames}");
+    }
+}

@@ -1,0 +1,21 @@
+//! A* as sequential code. The search lives in a local, across as many frames as it takes.
+
+use std::rc::Rc;
+
+use framewise::yield_if_needed;
+
+use super::Game;
+use crate::game::path::Search;
+use crate::game::script::Walk;
+
+pub async fn find_path(game: Rc<Game>, walk: Walk) {
+    let mut search = Search::new(walk.from, walk.to);
+    let path = loop {
+        yield_if_needed().await;
+        if let Some(path) = search.advance(&game.level.ground) {
+            break path;
+        }
+    };
+    // No need to ask whether the agent lives: had it died, this line would not be reached.
+    game.world.with(|world| world.follow_path(walk, path));
+}
