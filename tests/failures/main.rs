@@ -1,0 +1,8 @@
+//! A panic or an error ends one task, and is heard once.
+
+mod panics;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod hook;
+mod tasks;

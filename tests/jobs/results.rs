@@ -1,0 +1,110 @@
+//! Results show inside a tick, on the executor's thread, within the budget.
+
+use std::thread;
+
+use framewise::{Priority, spawn_blocking};
+
+use crate::support::{Game, Log, us};
+use crate::workers::{SharedLog, let_worker_finish, occupy_worker};
+
+#[test]
+fn a_flood_of_results_is_applied_within_the_budget() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    let (applied, occupied) = (Log::default(), occupy_worker(&game));
+    for tile in 0..1_000 {
+        let (clock, applied) = (game.clock.clone(), applied.clone());
+        let apply = async move {
+            let mesh = spawn_blocking(move || tile).await;
+            clock.advance(us(100));
+            applied.push((mesh, thread::current().id()));
+        };
+        game.spawn(apply).detach();
+    }
+    game.frame();
+    drop(occupied);
+    let_worker_finish(&game);
+    assert_eq!(applied.len(), 0);
+
+    while applied.len() < 1_000 {
+        let before = applied.len();
+        let report = game.frame();
+        assert!(report.overrun.is_zero(), "{report}");
+        assert!(applied.len() - before >= 18 || applied.len() == 1_000, "{report}");
+    }
+    game.frames(2);
+    let mut applied = applied.take();
+    applied.sort_by_key(|&(tile, _)| tile);
+    assert_eq!(applied, (0..1_000).map(|tile| (tile, thread::current().id())).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_result_from_between_ticks_is_hidden_until_a_tick() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    let mut job = game.spawn_blocking(|| 7);
+    let_worker_finish(&game);
+    assert!(!job.is_finished());
+    assert_eq!(job.try_take(), None);
+
+    game.frame();
+    assert!(job.is_finished());
+    assert_eq!(job.try_take(), Some(7));
+    assert_eq!(job.try_take(), None);
+}
+
+#[test]
+fn a_frame_never_waits_for_a_worker() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    let occupied = occupy_worker(&game);
+    let mut task = game.spawn(async { spawn_blocking(|| 7).await });
+    game.frames(3);
+    game.run_for(std::time::Duration::MAX);
+    assert!(!task.is_finished());
+
+    drop(occupied);
+    game.flush();
+    assert_eq!(task.try_take().unwrap().unwrap(), 7);
+}
+
+#[test]
+fn without_workers_jobs_are_steps_inside_the_budget() {
+    let mut game = Game::new();
+    let background = game.grinder(&game.at(Priority::Low), us(10));
+    let ran = SharedLog::new();
+    let _jobs: Vec<_> = (0..10)
+        .map(|_| {
+            let (clock, ran) = (game.clock.clone(), ran.clone());
+            game.spawn_blocking(move || {
+                clock.advance(us(900));
+                ran.push(thread::current().id());
+            })
+        })
+        .collect();
+    assert_eq!(ran.take(), []);
+
+    for _ in 0..5 {
+        let report = game.frame();
+        assert_eq!(ran.take(), [thread::current().id(); 2]);
+        assert!(report.overrun.is_zero(), "{report}");
+    }
+    assert!(background.get() > 0, "smaller steps fill the gaps");
+}
+
+#[test]
+fn results_are_the_same_with_and_without_workers() {
+    for workers in [0, 1, 3] {
+        let mut game = Game::with(|builder| builder.worker_threads(workers));
+        let jobs: Vec<_> = (0..10_u64).map(|n| game.spawn_blocking(move || n * n)).collect();
+        let squares = game.block_on(futures::future::join_all(jobs));
+        assert_eq!(squares, (0..10).map(|n| n * n).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn giving_up_on_a_borrowed_job_keeps_its_result() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    let occupied = occupy_worker(&game);
+    let mut job = game.spawn_blocking(|| 7);
+    assert!(game.block_on(framewise::timeout(us(100), &mut job)).is_err());
+    drop(occupied);
+    assert_eq!(game.block_on(job), 7);
+}

@@ -1,0 +1,55 @@
+//! Putting a worker in a known state without sleeping.
+#![allow(dead_code, reason = "each test file uses its own part of this")]
+
+use std::sync::{Arc, Mutex, mpsc};
+
+use framewise::{Executor, Priority};
+
+/// Keeps one worker busy until it is dropped.
+pub struct Occupied(mpsc::Sender<()>);
+
+/// Returns once a worker has started the job that occupies it.
+pub fn occupy_worker(executor: &Executor) -> Occupied {
+    let ((started, has_started), (release, released)) = (mpsc::channel(), mpsc::channel());
+    let job = executor.spawner().with_priority(Priority::Low).spawn_blocking(move || {
+        started.send(()).unwrap();
+        let _ = released.recv();
+    });
+    job.detach();
+    has_started.recv().unwrap();
+    Occupied(release)
+}
+
+/// Returns, without a tick, once the only worker has replied to every job queued so far.
+pub fn let_worker_finish(executor: &Executor) {
+    drop(occupy_worker(executor));
+}
+
+/// What happened on any thread, in order.
+pub struct SharedLog<T>(Arc<Mutex<Vec<T>>>);
+
+impl<T: Send + 'static> SharedLog<T> {
+    pub fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    pub fn push(&self, entry: T) {
+        self.0.lock().unwrap().push(entry);
+    }
+
+    /// Returns a job that logs `entry`.
+    pub fn job(&self, entry: T) -> impl FnOnce() + Send + use<T> {
+        let log = self.clone();
+        move || log.push(entry)
+    }
+
+    pub fn take(&self) -> Vec<T> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+}
+
+impl<T> Clone for SharedLog<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
