@@ -1,0 +1,92 @@
+//! The `tracing` feature's span for each tick, turn and job.
+#![cfg(feature = "tracing")]
+
+mod support;
+#[path = "jobs/workers.rs"]
+mod workers;
+
+use std::fmt::{Debug, Write};
+use std::thread;
+
+use support::Game;
+use tracing::field::Field;
+use tracing::span::{Attributes, Id};
+use tracing::subscriber::DefaultGuard;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use tracing_subscriber::registry::Registry;
+use workers::SharedLog;
+
+/// Logs "> name fields" when a span is entered, and "< name" when it is left.
+struct Watcher(SharedLog<String>);
+
+impl Layer<Registry> for Watcher {
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, cx: Context<'_, Registry>) {
+        assert_eq!(attributes.metadata().target(), "framewise");
+        let mut text = attributes.metadata().name().to_owned();
+        attributes.record(&mut |field: &Field, value: &dyn Debug| {
+            let value = format!("{value:?}");
+            let without_column = value.rsplit_once(':').map_or(&*value, |(line, _)| line);
+            write!(text, " {field}={without_column}").unwrap();
+        });
+        cx.span(id).unwrap().extensions_mut().insert(text);
+    }
+
+    fn on_enter(&self, id: &Id, cx: Context<'_, Registry>) {
+        let worker = thread::current().name().is_some_and(|name| name.starts_with("framewise"));
+        let text = cx.span(id).unwrap().extensions().get::<String>().unwrap().clone();
+        self.0.push(format!("> {text}{}", if worker { " on a worker" } else { "" }));
+    }
+
+    fn on_exit(&self, id: &Id, cx: Context<'_, Registry>) {
+        self.0.push(format!("< {}", cx.span(id).unwrap().name()));
+    }
+}
+
+fn watch() -> (SharedLog<String>, DefaultGuard) {
+    let log = SharedLog::new();
+    (log.clone(), tracing::subscriber::set_default(Registry::default().with(Watcher(log))))
+}
+
+fn next_line(line: u32) -> String {
+    format!("spawned_at={}:{}", file!(), line + 1)
+}
+
+#[test]
+fn each_turn_is_a_span_inside_its_ticks() {
+    let (log, _guard) = watch();
+    let mut game = Game::new();
+    let at = next_line(line!());
+    let _task = game.spawner().with_name("sky").spawn(framewise::yield_frame());
+    game.frames(2);
+    game.flush();
+
+    let turn = format!("> turn name=\"sky\" {at}");
+    let frame = |tick| [tick, &*turn, "< turn", "< tick"];
+    let flush = ["> tick frame=2", "< tick"];
+    assert_eq!(
+        log.take(),
+        [&frame("> tick frame=1")[..], &frame("> tick frame=2"), &flush].concat()
+    );
+}
+
+#[test]
+fn a_job_is_a_span_on_its_worker() {
+    let (log, _guard) = watch();
+    let game = Game::with(|builder| builder.worker_threads(1));
+    let at = next_line(line!());
+    game.spawner().with_name("mesh").spawn_blocking(log.job("building".to_owned())).detach();
+    workers::let_worker_finish(&game);
+    let entered = format!("> job name=\"mesh\" {at} on a worker");
+    assert_eq!(log.take()[..3], [&*entered, "building", "< job"]);
+}
+
+#[test]
+fn spans_are_left_when_a_task_or_a_job_panics() {
+    let (log, _guard) = watch();
+    let mut game = Game::new();
+    game.spawn(async { panic!("task") }).detach();
+    game.spawn_blocking(|| panic!("job")).detach();
+    assert_eq!(game.frame().failures, 2);
+    let shape: Vec<_> = log.take().iter().map(|entry| entry[..5].to_owned()).collect();
+    assert_eq!(shape, ["> tic", "> tur", "< tur", "> tur", "> job", "< job", "< tur", "< tic"]);
+}
