@@ -1,0 +1,5 @@
+fn main() {
+    let mut value = 0;
+    // error: as mutable more than once
+    framewise::Loan::new().lend(&mut value, || value += 1);
+}
