@@ -39,16 +39,32 @@ impl<T> Arena<T> {
 
     #[inline]
     pub(crate) fn insert(&mut self, value: T) -> Key<T> {
+        self.insert_with(|| value)
+    }
+
+    /// Like `insert`, but a large value is built in its place rather than copied there.
+    #[inline(always)]
+    pub(crate) fn insert_with(&mut self, make: impl FnOnce() -> T) -> Key<T> {
         let key = self.next_key();
         if self.free.is_none() {
             self.entries.cover(key);
             self.end = key.next();
         }
-        match mem::replace(&mut self.entries[key], Entry::Occupied(value)) {
-            Entry::Vacant { next } => self.free = next,
-            Entry::Occupied(_) => unreachable!("the free list holds only vacant entries"),
-        }
+        let entry = &mut self.entries[key];
+        let Entry::Vacant { next } = *entry else {
+            unreachable!("the free list holds only vacant entries")
+        };
+        self.free = next;
+        // A vacant entry has nothing to drop.
+        mem::forget(mem::replace(entry, Entry::Occupied(make())));
         key
+    }
+
+    /// Like `remove`, but drops the value in its place.
+    #[inline]
+    pub(crate) fn discard(&mut self, key: Key<T>) {
+        debug_assert!(self.get(key).is_some());
+        self.entries[key] = Entry::Vacant { next: self.free.replace(key) };
     }
 
     #[inline]

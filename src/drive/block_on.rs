@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::future::pending;
 use std::panic::{self, Location};
 use std::pin::pin;
+use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ const DEFAULT_PERIOD: Duration = Duration::from_nanos(1_000_000_000_u64.div_ceil
 
 /// A task that never finishes by itself. The future may borrow, so it cannot be spawned; it is
 /// polled in this task's turns instead, with this task's waker.
-struct StandIn<'a>(&'a std::rc::Rc<Core>, TaskKey);
+struct StandIn<'a>(&'a Rc<Core>, TaskKey);
 
 impl Drop for StandIn<'_> {
     fn drop(&mut self) {
@@ -68,8 +69,8 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
             }
             if let Some(clock) = core.clock.manual() {
                 // With no timer or frame to move on to, only another thread can help.
-                if HAS_THREADS && executor.next_tick().is_none() {
-                    core.inbox.wait(None);
+                if executor.next_tick().is_none() {
+                    sleep(&core, None);
                 }
                 clock.advance(left());
                 break;
@@ -77,12 +78,7 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
             if left().is_zero() {
                 break;
             }
-            if !HAS_THREADS {
-                panic!(
-                    "`block_on` cannot sleep on WebAssembly; spawn the future, and call `run_until` in each animation frame"
-                );
-            }
-            core.inbox.wait(Some(left()));
+            sleep(&core, Some(left()));
             if core.inbox.len() > 0 {
                 Tick::run(
                     &core,
@@ -94,4 +90,15 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
             }
         }
     }
+}
+
+#[track_caller]
+fn sleep(core: &Core, timeout: Option<Duration>) {
+    if !HAS_THREADS {
+        panic!(
+            "`block_on` cannot sleep on WebAssembly; spawn the future, and call `run_until` in \
+             each animation frame"
+        );
+    }
+    core.inbox.wait(timeout);
 }

@@ -251,8 +251,17 @@ impl Executor {
     /// executor.write_trace(&mut json)?;
     /// # Ok::<(), std::io::Error>(())
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// If that much memory cannot be allocated. The earlier recording is then kept.
+    #[track_caller]
     pub fn start_recording(&mut self, memory: usize) {
-        self.core().state.borrow_mut().recorder.start(memory);
+        let started = self.core().state.borrow_mut().recorder.start(memory);
+        assert!(
+            started.is_ok(),
+            "`start_recording` cannot allocate {memory} bytes; a few megabytes hold many frames"
+        );
     }
 
     /// Stops recording, and keeps what has been recorded.

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::thread;
 
 use super::tick::Tick;
-use crate::parts::error::{Payload, catch, dispose};
+use crate::parts::error::{catch, dispose};
+use crate::parts::sync::HAS_THREADS;
 use crate::policy::{Lane, Priority};
 use crate::state::{Core, Phase};
 
@@ -13,32 +14,27 @@ pub(super) fn shut_down(core: &Rc<Core>) {
     core.inbox.close();
     core.state.borrow_mut().phase = Phase::Closing;
     core.suspend_all_jobs();
-
-    let mut first_panic = None;
-    persist(&mut first_panic, || drop_tasks(core));
+    // What was offered before the inbox closed is refused now. A job may be waiting to hear that.
+    drain_inbox(core);
+    drop_tasks(core);
     core.state.borrow_mut().phase = Phase::Closed;
     core.finish_all_jobs();
-    while core.state.borrow().jobs.away > 0 && crate::parts::sync::HAS_THREADS {
+    while core.state.borrow().jobs.away > 0 && HAS_THREADS {
         core.inbox.wait(None);
         drain_inbox(core);
     }
-    // What was offered before the inbox closed is refused now, so that no sender waits for ever.
-    drain_inbox(core);
-    persist(&mut first_panic, || core.report_failures());
-    dispose(core.take_hook());
 
-    if let Some(payload) = first_panic.filter(|_| !thread::panicking()) {
-        panic::resume_unwind(payload);
-    }
-}
-
-/// Runs `step` until it gets through. A panic from the failure hook has to wait until the end.
-fn persist(first_panic: &mut Option<Payload>, step: impl Fn()) {
-    while let Err(payload) = catch(&step) {
+    // A panic from the hook has to wait until every failure has been reported.
+    let mut first_panic = None;
+    while let Err(payload) = catch(|| core.report_failures()) {
         match first_panic {
-            None => *first_panic = Some(payload),
+            None => first_panic = Some(payload),
             Some(_) => drop(dispose(payload)),
         }
+    }
+    dispose(core.take_hook());
+    if let Some(payload) = first_panic.filter(|_| !thread::panicking()) {
+        panic::resume_unwind(payload);
     }
 }
 

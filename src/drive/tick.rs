@@ -13,7 +13,7 @@ use crate::parts::recorder::{TickKind, What};
 use crate::parts::report::FrameReport;
 use crate::parts::spans;
 use crate::policy::{NEVER, Nanos, Priority};
-use crate::state::{self, Core, Pick, State, TaskKey, current};
+use crate::state::{Core, Pick, State, TaskKey, current};
 
 /// On a real clock, work stops this long before the deadline, to leave time for returning.
 const MARGIN: Nanos = 4_000;
@@ -68,6 +68,8 @@ pub(super) struct Tick<'a, 'g> {
     pub(super) mail: Option<usize>,
     guest: Option<&'a mut Guest<'g>>,
     guest_done: bool,
+    /// Whether the failure hook may be called.
+    reports: bool,
 }
 
 impl<'a, 'g> Tick<'a, 'g> {
@@ -89,12 +91,20 @@ impl<'a, 'g> Tick<'a, 'g> {
         })
     }
 
-    /// Runs `body` with the executor current, for turns that are not part of any tick.
+    /// Runs `body` with the executor current, for turns that are not part of any tick. They may
+    /// be in a destructor, so their failures stay queued.
     pub(super) fn unseen<R>(core: &'a Rc<Core>, body: impl FnOnce(&mut Self) -> R) -> R {
         core.state.borrow_mut().queues.begin_tick();
         let limit = Limit::lasting(core, Duration::MAX);
-        let mut tick =
-            Self { core, now: limit.start, limit, mail: None, guest: None, guest_done: false };
+        let mut tick = Self {
+            core,
+            now: limit.start,
+            limit,
+            mail: None,
+            guest: None,
+            guest_done: false,
+            reports: false,
+        };
         current::enter(Some(core), || body(&mut tick))
     }
 
@@ -118,7 +128,7 @@ impl<'a, 'g> Tick<'a, 'g> {
         if kind != TickKind::Resume {
             state.budget.renew();
         }
-        Self { core, now: limit.start, limit, mail: None, guest, guest_done: false }
+        Self { core, now: limit.start, limit, mail: None, guest, guest_done: false, reports: true }
     }
 
     /// Moves time on, and gives the turns that do not depend on the deadline.
@@ -229,17 +239,14 @@ impl<'a, 'g> Tick<'a, 'g> {
             }
         };
         let key = admission.key;
-        let Some((runnable, head)) = core.begin_turn(&mut state, admission, self.now) else {
+        let Some(runnable) = core.begin_turn(&mut state, admission, self.now) else {
             self.read_clock();
             return true;
         };
-        let results = state.release_results(key);
-        drop(state);
+        Core::call_line(state);
 
         let span = spans::turn(|| core.state.borrow().who());
         let entered = span.enter();
-        state::wake(head);
-        results.into_iter().flatten().for_each(|waker| state::wake(Some(waker)));
         runnable.run();
         if self.guest.is_some() {
             self.poll_guest(key);
@@ -247,9 +254,8 @@ impl<'a, 'g> Tick<'a, 'g> {
         let _ = { entered };
 
         self.read_clock();
-        if core.end_turn(core.state.borrow_mut(), self.now) {
-            self.report_failures();
-        }
+        core.end_turn(core.state.borrow_mut(), self.now);
+        self.report_failures();
         true
     }
 
@@ -265,8 +271,9 @@ impl<'a, 'g> Tick<'a, 'g> {
         self.now = self.core.clock.now();
     }
 
+    #[inline(always)]
     pub(super) fn report_failures(&mut self) {
-        if self.core.state.borrow().has_failures() {
+        if self.core.state.borrow().has_failures() && self.reports {
             self.core.report_failures();
             self.read_clock();
         }

@@ -95,7 +95,7 @@ impl<T> Job<T> {
         match result {
             Ok(value) => Some((self.unpack)(value)),
             Err(payload) => {
-                self.core.state.borrow_mut().turn.resume_panic(&payload);
+                self.core.state.borrow_mut().resume_panic(&payload);
                 panic::resume_unwind(payload)
             }
         }
@@ -128,6 +128,7 @@ impl<T> Future for Job<T> {
         let mut state = this.core.state.borrow_mut();
         let task = state.turn.task.filter(|_| ours).map(|task| state.task_ref(task));
         let replaced = state.jobs.await_result(key, waker, task);
+        state.turn.marks.results_held += u32::from(task.is_some() && state.jobs.is_arriving(key));
         let abandoned = state.jobs.is_abandoned(key);
         drop((state, replaced));
         assert!(

@@ -142,7 +142,8 @@ impl<T> Task<T> {
 
     /// Changes the task's priority, and that of the jobs that it has queued (to at most `High`).
     ///
-    /// Tasks that it has spawned keep theirs.
+    /// Tasks that it has spawned keep theirs. A branch that waits for a frame or a timer inside a
+    /// `FuturesUnordered` is woken once more at the old priority.
     pub fn set_priority(&self, priority: Priority) {
         if let Stage::Spawned(Claim { core, key, cell: Some(cell) }) = &self.stage {
             cell.metadata().set_priority(priority);

@@ -1,6 +1,6 @@
 //! Why a task gave no result, and the catching of panics.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::error::Error;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -96,6 +96,16 @@ impl TaskError {
             return Ok(payload.into_inner().unwrap_or_else(PoisonError::into_inner));
         }
         Err(self)
+    }
+}
+
+/// Recognises a payload when it comes by again. Its address alone might have been reused.
+#[derive(PartialEq)]
+pub(crate) struct Fingerprint(usize, TypeId, String);
+
+impl Fingerprint {
+    pub(crate) fn of(payload: &Payload) -> Self {
+        Self(std::ptr::from_ref(&**payload).addr(), (**payload).type_id(), message_of(payload))
     }
 }
 

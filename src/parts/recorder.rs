@@ -1,5 +1,6 @@
 //! The most recent ticks, turns and jobs, in a ring of fixed size.
 
+use std::collections::TryReserveError;
 use std::thread::Thread;
 
 use super::Line;
@@ -52,17 +53,20 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     /// Discards what was recorded, and records into about `bytes` of memory.
-    pub(crate) fn start(&mut self, bytes: usize) {
+    pub(crate) fn start(&mut self, bytes: usize) -> Result<(), TryReserveError> {
+        let (mut ring, events) = (Vec::new(), (bytes / size_of::<Option<Event>>()).max(1));
+        ring.try_reserve_exact(events)?;
         // Filling it now keeps page faults out of the frames that are being measured.
-        let ring = vec![None; (bytes / size_of::<Option<Event>>()).max(1)].into();
-        *self = Self { ring, next: 0, overwritten: false, on: true };
+        ring.resize(events, None);
+        *self = Self { ring: ring.into(), next: 0, overwritten: false, on: true };
+        Ok(())
     }
 
     pub(crate) fn stop(&mut self) {
         self.on = false;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&mut self, start: Nanos, end: Nanos, what: impl FnOnce() -> What) {
         if self.on {
             self.overwritten |=

@@ -7,33 +7,41 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
+use super::sync::thread::LocalKey;
+
 pub(crate) struct Scoped<T>(Cell<Option<NonNull<T>>>);
 
-impl<T> Scoped<T> {
+impl<T: 'static> Scoped<T> {
     pub(crate) const fn new() -> Self {
         Self(Cell::new(None))
     }
 
     /// Makes `value` what `with` sees, until `during` returns or unwinds.
     #[inline]
-    pub(crate) fn set<R>(&self, value: Option<&T>, during: impl FnOnce() -> R) -> R {
-        struct Restore<'a, T>(&'a Scoped<T>, Option<NonNull<T>>);
+    pub(crate) fn set<R>(
+        key: &'static LocalKey<Self>,
+        value: Option<&T>,
+        during: impl FnOnce() -> R,
+    ) -> R {
+        struct Restore<T: 'static>(&'static LocalKey<Scoped<T>>, Option<NonNull<T>>);
 
-        impl<T> Drop for Restore<'_, T> {
+        impl<T> Drop for Restore<T> {
             fn drop(&mut self) {
-                self.0.0.set(self.1);
+                self.0.with(|scoped| scoped.0.set(self.1));
             }
         }
 
-        let _restore = Restore(self, self.0.replace(value.map(NonNull::from)));
+        let _restore = Restore(key, key.with(|scoped| scoped.0.replace(value.map(NonNull::from))));
         during()
     }
 
     #[inline(always)]
-    pub(crate) fn with<R>(&self, f: impl FnOnce(Option<&T>) -> R) -> R {
+    pub(crate) fn with<R>(key: &'static LocalKey<Self>, f: impl FnOnce(Option<&T>) -> R) -> R {
+        // `f` runs outside the key's own `with`, which keeps that small enough to be inlined.
+        let pointer = key.with(|scoped| scoped.0.get());
         // SAFETY: the pointer is there only while the `set` call that borrows its target is on this
         // thread's stack, below this call. The reference cannot leave `f`, which returns first.
-        f(self.0.get().map(|pointer| unsafe { pointer.as_ref() }))
+        f(pointer.map(|pointer| unsafe { pointer.as_ref() }))
     }
 }
 

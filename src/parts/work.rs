@@ -6,7 +6,7 @@ use std::thread::{self, Thread};
 
 use super::clock::Clock;
 use super::error::{Payload, TaskError, catch, dispose};
-use super::scoped::scoped_thread_local;
+use super::scoped::{Scoped, scoped_thread_local};
 use super::spans::Span;
 use super::sync::{AtomicU8, Ordering};
 use crate::policy::Nanos;
@@ -29,34 +29,42 @@ pub(crate) type Value = Box<dyn Any + Send>;
 /// assert_eq!(executor.block_on(job), 1_000);
 /// ```
 pub fn job_cancelled() -> bool {
-    RUNNING.with(|running| {
-        running.with(|interest| interest.is_some_and(|i| i.get() == Interest::CANCELLED))
-    })
+    Scoped::with(&RUNNING, |interest| interest.is_some_and(|i| i.has(Interest::CANCELLED)))
 }
 
-/// Whether anybody still wants a job. It guards no other data, so relaxed ordering is enough.
+/// Whether anybody still wants a job, and whether it is over. It guards no other data, so relaxed
+/// ordering is enough.
 #[derive(Clone)]
 pub(crate) struct Interest(Arc<AtomicU8>);
 
 impl Interest {
-    const AWAITED: u8 = 0;
     const DETACHED: u8 = 1;
     const CANCELLED: u8 = 2;
+    const OVER: u8 = 4;
 
     pub(crate) fn new() -> Self {
-        Self(Arc::new(AtomicU8::new(Self::AWAITED)))
+        Self(Arc::new(AtomicU8::new(0)))
     }
 
     pub(crate) fn detach(&self) {
-        self.0.store(Self::DETACHED, Ordering::Relaxed);
+        self.mark(Self::DETACHED);
     }
 
     pub(crate) fn cancel(&self) {
-        self.0.store(Self::CANCELLED, Ordering::Relaxed);
+        self.mark(Self::CANCELLED);
     }
 
-    fn get(&self) -> u8 {
-        self.0.load(Ordering::Relaxed)
+    /// Whether the job has run, so that its reply is on its way.
+    pub(crate) fn is_over(&self) -> bool {
+        self.has(Self::OVER)
+    }
+
+    fn mark(&self, flag: u8) {
+        self.0.fetch_or(flag, Ordering::Relaxed);
+    }
+
+    fn has(&self, flags: u8) -> bool {
+        self.0.load(Ordering::Relaxed) & flags != 0
     }
 }
 
@@ -94,16 +102,19 @@ impl<K> Work<K> {
     /// Runs the job. It never unwinds.
     pub(crate) fn run(self, clock: &Clock) -> Reply<K> {
         let Self { key, closure, interest, span } = self;
-        if interest.get() == Interest::CANCELLED {
+        if interest.has(Interest::CANCELLED) {
             return Reply { key, outcome: Outcome::Unwanted(dispose(closure)), run: None };
         }
         let start = clock.now();
         let result = catch(|| {
             let _entered = span.enter();
-            RUNNING.with(|running| running.set(Some(&interest), closure))
+            Scoped::set(&RUNNING, Some(&interest), closure)
         });
+        interest.mark(Interest::OVER);
         let outcome = match result {
-            Ok(value) if interest.get() == Interest::AWAITED => Outcome::Value(value),
+            Ok(value) if !interest.has(Interest::DETACHED | Interest::CANCELLED) => {
+                Outcome::Value(value)
+            }
             // Dropping it here keeps its cost out of the frame.
             Ok(value) => Outcome::Unwanted(dispose(value)),
             Err(payload) => Outcome::Panic(payload),

@@ -78,13 +78,19 @@ impl Estimate {
         }
     }
 
+    /// The largest cost that is believed.
+    #[inline]
+    pub(crate) fn peak(&self) -> Nanos {
+        Nanos::from(if self.is_confirmed() { self.recent.second } else { self.recent.first })
+    }
+
     /// The time to allow for the next step, in a tick that is `budget` long.
     #[inline]
     pub(crate) fn expected(&self, budget: Nanos) -> Nanos {
-        let peak = if self.is_confirmed() { self.recent.second } else { self.recent.first };
+        let peak = self.peak();
         // Costs that vary may top their peak a little. Costs that never vary need no margin.
-        let margin = (peak / 16).min(peak.saturating_sub(self.low));
-        let expected = Nanos::from(peak) + Nanos::from(margin);
+        let margin = (peak / 16).min(peak.saturating_sub(self.low.into()));
+        let expected = peak + margin;
         if expected <= budget {
             expected
         } else {

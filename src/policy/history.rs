@@ -22,16 +22,30 @@ impl<S> Default for History<S> {
 impl<S: Copy + PartialEq> History<S> {
     /// The time to allow for this task's next step at `site`.
     #[inline]
-    pub(crate) fn expected(&self, site: S, shared: &Estimate, budget: Nanos) -> Nanos {
+    pub(crate) fn expected<'a>(
+        &self,
+        site: S,
+        shared: impl Fn() -> &'a Estimate,
+        budget: Nanos,
+    ) -> Nanos {
         if self.site == Some(site) {
             let own = self.own.expected(budget);
-            if self.own.is_confirmed() { own } else { own.max(shared.expected(budget)) }
-        } else if shared.is_empty() {
+            if self.own.is_confirmed() { own } else { own.max(shared().expected(budget)) }
+        } else if shared().is_empty() {
             // Nobody has been here yet. The task's other steps are a hint, but no reason to starve.
             self.own.expected(budget).min(budget / 2)
         } else {
-            shared.expected(budget)
+            shared().expected(budget)
         }
+    }
+
+    /// Whether this task's steps at `site` are known to cost less than `bound`.
+    #[inline]
+    pub(crate) fn is_below(&self, site: S, bound: Nanos) -> bool {
+        self.site == Some(site)
+            && self.misses == 0
+            && self.own.is_confirmed()
+            && self.own.peak() < bound
     }
 
     /// A first step never comes again, but it is a hint of what the task's other steps cost.
@@ -81,31 +95,45 @@ mod tests {
     #[test]
     fn a_task_borrows_its_lines_history_until_it_has_its_own() {
         let (mut history, shared) = (History::default(), steady(500));
-        assert_eq!(history.expected('a', &shared, BUDGET), 500);
+        assert_eq!(history.expected('a', || &shared, BUDGET), 500);
         record(&mut history, 'a', 5, 1);
-        assert_eq!(history.expected('a', &shared, BUDGET), 500);
+        assert_eq!(history.expected('a', || &shared, BUDGET), 500);
         record(&mut history, 'a', 5, 1);
-        assert_eq!(history.expected('a', &shared, BUDGET), 5);
-        assert_eq!(history.expected('b', &shared, BUDGET), 500);
+        assert_eq!(history.expected('a', || &shared, BUDGET), 5);
+        assert_eq!(history.expected('b', || &shared, BUDGET), 500);
     }
 
     #[test]
     fn an_unknown_line_is_guessed_from_the_task_up_to_half_the_budget() {
         for (cost, guess) in [(300, 300), (1_500, 1_000)] {
-            let mut history = History::default();
+            let (mut history, empty) = (History::default(), Estimate::default());
             record(&mut history, 'a', cost, 2);
-            assert_eq!(history.expected('b', &Estimate::default(), BUDGET), guess);
+            assert_eq!(history.expected('b', || &empty, BUDGET), guess);
         }
     }
 
     #[test]
     fn a_first_step_is_a_hint_until_a_similar_step_replaces_it() {
-        let mut history = History::default();
+        let (mut history, empty) = (History::default(), Estimate::default());
         history.first_step(640);
         record(&mut history, 'a', 339, 1);
-        assert_eq!(history.expected('b', &Estimate::default(), BUDGET), 680);
+        assert_eq!(history.expected('b', || &empty, BUDGET), 680);
         record(&mut history, 'b', 340, 2);
-        assert_eq!(history.expected('b', &steady(900), BUDGET), 340);
+        let shared = steady(900);
+        assert_eq!(history.expected('b', || &shared, BUDGET), 340);
+    }
+
+    #[test]
+    fn steps_are_known_to_be_small_only_at_the_confirmed_current_site() {
+        let mut history = History::default();
+        record(&mut history, 'a', 50, 1);
+        assert!(!history.is_below('a', 100));
+        record(&mut history, 'a', 50, 1);
+        assert!(
+            history.is_below('a', 51) && !history.is_below('a', 50) && !history.is_below('b', 51)
+        );
+        record(&mut history, 'b', 1, 1);
+        assert!(!history.is_below('a', 51), "a step here has to be counted, to clear the miss");
     }
 
     #[test]
@@ -115,10 +143,10 @@ mod tests {
             record(&mut history, 'a', 900, 1);
             record(&mut history, 'b', 10, PATIENCE - 1);
         }
-        assert_eq!(history.expected('a', &shared, BUDGET), 900);
+        assert_eq!(history.expected('a', || &shared, BUDGET), 900);
         record(&mut history, 'b', 10, 2);
-        assert_eq!(history.expected('b', &shared, BUDGET), 10);
+        assert_eq!(history.expected('b', || &shared, BUDGET), 10);
         record(&mut history, 'c', 10, 2);
-        assert_eq!(history.expected('c', &shared, BUDGET), 10, "a tie goes to the newer site");
+        assert_eq!(history.expected('c', || &shared, BUDGET), 10, "a tie goes to the newer site");
     }
 }

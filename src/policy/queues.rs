@@ -141,6 +141,9 @@ impl<K> Queues<K> {
                 self.queues[lane as usize].next_frame.remove(&mut self.entries, key)
             }
         }
+        if let Position::Ready(lane) | Position::Held(lane) = position {
+            self.queues[lane as usize].waiting.take_if(|waiting| *waiting == key);
+        }
         self.entries[key].position = Position::Out;
         position
     }

@@ -18,6 +18,8 @@ pub(crate) struct Share {
 }
 
 impl Share {
+    pub(crate) const DEFAULT_SLICE: Nanos = 250_000;
+
     pub(crate) fn new(slice: Nanos) -> Self {
         let slice = i32::try_from(slice).unwrap_or(ENDLESS).max(1);
         Self { slice, credit: slice }
@@ -33,10 +35,15 @@ impl Share {
         self.credit <= 0
     }
 
-    /// When a turn that starts at `now` has used up the slice.
+    /// When a turn that starts at `now` has used up the slice. If it `must_end`, an endless slice
+    /// counts as a default one.
     #[inline]
-    pub(crate) fn slice_end(self, now: Nanos) -> Nanos {
-        if self.is_endless() { NEVER } else { now.saturating_add(self.credit.max(0) as Nanos) }
+    pub(crate) fn slice_end(self, now: Nanos, must_end: bool) -> Nanos {
+        match (self.is_endless(), must_end) {
+            (false, _) => now.saturating_add(self.credit.max(0) as Nanos),
+            (true, false) => NEVER,
+            (true, true) => now.saturating_add(Self::DEFAULT_SLICE),
+        }
     }
 
     #[inline]
@@ -80,15 +87,15 @@ mod tests {
     fn what_is_left_of_a_slice_is_kept_but_never_hoarded() {
         let mut share = Share::new(250_000);
         share.charge(100_000);
-        assert_eq!(share.slice_end(7), 150_007);
+        assert_eq!(share.slice_end(7, false), 150_007);
         share.charge(0);
-        assert_eq!(share.slice_end(0), 150_000 - MIN_CHARGE);
+        assert_eq!(share.slice_end(0, false), 150_000 - MIN_CHARGE);
         share.top_up();
-        assert_eq!(share.slice_end(0), 250_000);
+        assert_eq!(share.slice_end(0, false), 250_000);
         share.charge(900_000);
-        assert_eq!(share.slice_end(7), 7);
+        assert_eq!(share.slice_end(7, false), 7);
         share.reset();
-        assert_eq!(share.slice_end(0), 250_000);
+        assert_eq!(share.slice_end(0, false), 250_000);
     }
 
     #[test]
@@ -101,7 +108,8 @@ mod tests {
         let mut endless = Share::new(NEVER);
         endless.charge(NEVER);
         assert!(!endless.is_spent());
-        assert_eq!(endless.slice_end(5), NEVER);
+        assert_eq!(endless.slice_end(5, false), NEVER);
+        assert_eq!(endless.slice_end(5, true), 5 + Share::DEFAULT_SLICE);
         assert!(!Share::new(0).is_spent());
     }
 }

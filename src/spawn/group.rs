@@ -118,7 +118,12 @@ impl Group {
     /// A task that awaits its own group waits for ever.
     #[track_caller]
     pub fn join(&self) -> Join {
-        Join { scope: Some(self.scope().clone()), listener: None, gate: Gate::new() }
+        Join {
+            scope: Some(self.scope().clone()),
+            listener: None,
+            had_tasks: false,
+            gate: Gate::new(),
+        }
     }
 
     /// Returns the number of tasks in the group and its children. A cancelled task counts until it
@@ -154,6 +159,7 @@ pub struct Join {
     /// `None` once it has finished.
     scope: Option<Rc<Scope>>,
     listener: Option<EventListener>,
+    had_tasks: bool,
     gate: Gate,
 }
 
@@ -161,8 +167,9 @@ impl Future for Join {
     type Output = ();
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let Self { scope, listener, gate } = self.get_mut();
+        let Self { scope, listener, had_tasks, gate } = self.get_mut();
         while let Some(scope) = scope.as_ref().filter(|scope| scope.len() > 0) {
+            *had_tasks = true;
             if Pin::new(listener.get_or_insert_with(|| scope.emptied.listen()))
                 .poll(cx)
                 .is_pending()
@@ -172,7 +179,8 @@ impl Future for Join {
             *listener = None;
         }
         *listener = None;
-        ready!(gate.poll_if_in_task(cx, Kind::Result));
+        // A loop that joins an empty group has no result to deliver, and must not hold a flush up.
+        ready!(gate.poll_if_in_task(cx, if *had_tasks { Kind::Result } else { Kind::Plain }));
         *scope = None;
         Poll::Ready(())
     }

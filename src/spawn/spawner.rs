@@ -14,10 +14,8 @@ use crate::handle::{Job, Task};
 use crate::parts::Line;
 use crate::parts::clock::nanos;
 use crate::parts::name::Name;
-use crate::policy::{Nanos, Priority, Share};
+use crate::policy::{Priority, Share};
 use crate::state::{Core, Options, current};
-
-const DEFAULT_SLICE: Nanos = 250_000;
 
 /// Spawns tasks and jobs with a given name, priority, time slice and group.
 ///
@@ -48,7 +46,7 @@ impl Spawner {
         let options = Options {
             name: Name::default(),
             priority: Priority::Normal,
-            share: Share::new(DEFAULT_SLICE),
+            share: Share::new(Share::DEFAULT_SLICE),
             scope: core.root.clone(),
         };
         Self { core, options, made_at: Location::caller() }

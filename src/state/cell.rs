@@ -11,12 +11,12 @@ use std::task::{Context, Poll, Waker};
 
 use pin_project_lite::pin_project;
 
-use super::slot::{Handle, Life};
+use super::slot::Handle;
 use super::{Core, Message, Options, TaskKey, current};
 use crate::parts::Line;
 use crate::parts::error::{Payload, TaskError, catch, dispose};
 use crate::parts::inbox::Inbox;
-use crate::policy::Priority;
+use crate::policy::{Lane, Priority};
 
 pub(crate) type Runnable = async_task::Runnable<Address>;
 pub(crate) type TaskCell<T> = async_task::Task<Result<T, TaskError>, Address>;
@@ -99,8 +99,7 @@ impl Core {
     fn begin_poll(&self, waker: &Waker) -> (bool, bool) {
         let mut state = self.state.borrow_mut();
         state.turn.set_waker(waker);
-        let slot = &state.tasks[state.turn.key()];
-        (slot.life == Life::Cancelled, slot.waker.is_none())
+        (state.turn.lane == Lane::Cleanup, state.turn.needs_waker)
     }
 
     fn keep_waker(&self, waker: &Waker) {
@@ -113,13 +112,13 @@ impl Core {
     #[inline]
     fn end_poll(&self) -> bool {
         let mut state = self.state.borrow_mut();
-        state.turn.ended = true;
+        state.turn.marks.ended = true;
         state.tasks[state.turn.key()].handle != Handle::Gone
     }
 
     #[cold]
     fn task_panicked(&self, payload: Payload) -> TaskError {
-        let reported = self.state.borrow().turn.is_resumed_panic(&payload);
+        let reported = self.state.borrow_mut().is_resumed_panic(&payload);
         if !reported {
             self.fail_running_task(TaskError::describe(&payload));
         }

@@ -4,25 +4,31 @@ use std::rc::Rc;
 
 use super::Core;
 use crate::parts::Line;
-use crate::parts::scoped::scoped_thread_local;
+use crate::parts::scoped::{Scoped, scoped_thread_local};
 
 scoped_thread_local!(CURRENT: Rc<Core>);
 
 /// Makes `core` current while `during` runs.
 #[inline]
 pub(crate) fn enter<R>(core: Option<&Rc<Core>>, during: impl FnOnce() -> R) -> R {
-    CURRENT.with(|current| current.set(core, during))
+    Scoped::set(&CURRENT, core, during)
 }
 
 #[inline(always)]
 pub(crate) fn with<R>(f: impl FnOnce(Option<&Rc<Core>>) -> R) -> R {
-    CURRENT.with(|current| current.with(f))
+    Scoped::with(&CURRENT, f)
 }
 
 /// Calls `f` with the current executor, if one of its tasks is running.
 #[inline(always)]
 pub(crate) fn with_task<R>(f: impl FnOnce(&Rc<Core>) -> R) -> Option<R> {
-    with(|core| core.filter(|core| core.state.borrow().turn.task.is_some()).map(f))
+    with(
+        #[inline(always)]
+        |core| match core {
+            Some(core) if core.state.borrow().turn.task.is_some() => Some(f(core)),
+            _ => None,
+        },
+    )
 }
 
 /// For a wait that was made at `at`, which need not be where it is polled.

@@ -4,13 +4,23 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use super::{Core, Phase, State};
-use crate::parts::error::TaskError;
+use crate::parts::error::{Fingerprint, Payload, TaskError};
 use crate::parts::info::{TaskInfo, TaskState};
 use crate::parts::name::{OneLine, Who};
 
 pub(crate) type Hook = Box<dyn FnMut(&TaskInfo, &TaskError)>;
 
 impl State {
+    /// Notes that a job's panic, which has been reported, is about to unwind through its awaiter.
+    pub(crate) fn resume_panic(&mut self, payload: &Payload) {
+        self.resumed_panic = Some((self.turn.serial, Fingerprint::of(payload)));
+    }
+
+    pub(super) fn is_resumed_panic(&mut self, payload: &Payload) -> bool {
+        self.resumed_panic.take() == Some((self.turn.serial, Fingerprint::of(payload)))
+    }
+
+    #[inline]
     pub(crate) fn has_failures(&self) -> bool {
         !self.failures.is_empty()
     }
@@ -33,7 +43,7 @@ impl Core {
     pub(super) fn fail_running_task(&self, error: TaskError) {
         let state = self.state.borrow();
         let mut info = state.info(state.turn.key());
-        let (at, cost) = state.turn.progress(self.clock.now());
+        let (at, cost) = (state.turn.step.at, self.clock.now().saturating_sub(state.turn.start));
         drop(state);
         info.waiting_at = at;
         info.busy += Duration::from_nanos(cost);

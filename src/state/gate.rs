@@ -6,6 +6,7 @@
 
 use std::task::Waker;
 
+use super::sites::Site;
 use super::slot::Life;
 use super::turn::{Occasion, TINY};
 use super::waiters::Place;
@@ -32,6 +33,8 @@ pub(crate) struct Request {
     pub(crate) ticket: Option<WaiterKey>,
     /// It has returned `Pending` since it last passed.
     pub(crate) waited: bool,
+    /// It has had nothing to go on with since it last passed, whatever the gate has said since.
+    pub(crate) idle: bool,
 }
 
 /// What to do once the state is no longer borrowed.
@@ -55,20 +58,21 @@ impl State {
         now: Nanos,
     ) -> Decision {
         let task = self.turn.key();
-        self.end_step(now);
+        let same_site = self.turn.site_if_at(request.at);
+        self.pause_at_gate(now);
         let slot = &self.tasks[task];
         let standing = slot.scope.standing(self.epoch);
         if slot.life != Life::Live || standing.cancels(slot.serial) {
             return Decision { to_drop: waker, ..Decision::default() };
         }
 
-        let site = self.sites.awaited(slot.origin, request.at, self.turn.last_site);
+        let site = same_site.unwrap_or_else(|| self.sites.awaited(slot.origin, request.at));
         let expected =
-            slot.history.expected(site, &self.sites[site].estimate, self.budget.length());
+            slot.history.expected(site, || &self.sites[site].estimate, self.budget.length());
         let loose = request.ticket.is_some_and(|key| self.waiters.all[key].place == Place::Loose);
         let leads = request.ticket.is_some() && request.ticket == self.turn.head;
         // It has no step to run unless its future is ready, so it must not hold others up.
-        let idle_probe = kind == Kind::Probe && request.waited && request.ticket.is_none();
+        let idle_probe = kind == Kind::Probe && request.idle;
         let exempt = match self.turn.occasion {
             Occasion::Critical if kind == Kind::Framed || idle_probe => Grant::Deadline,
             _ if self.flushing && (kind == Kind::Result || idle_probe) => Grant::Slice,
@@ -80,13 +84,14 @@ impl State {
         let grant = if entitled && self.turn.grant > exempt { self.turn.grant } else { exempt };
         let in_order = slot.line.front().is_none_or(|head| Some(head) == request.ticket)
             || loose
-            || idle_probe
+            || (idle_probe && request.ticket.is_none())
             || exempt != Grant::Nothing;
         let verdict = self.budget.judge(now, expected, self.turn.slice_end, grant);
-        self.turn.head_seen |= leads;
+        self.turn.marks.head_seen |= leads;
 
         if verdict == Verdict::Go && in_order && !standing.paused {
-            self.turn.begin_step(request.at, site);
+            (self.turn.step.at, self.turn.step.site) = (request.at, site);
+            (self.turn.marks.idle, self.turn.marks.at_await) = (false, true);
             self.turn.stop = self.turn.slice_end.min(self.budget.cutoff(expected));
             let reserved = exempt != Grant::Nothing && self.turn.head.is_some() && !leads;
             let ticket = request.ticket.take();
@@ -96,21 +101,22 @@ impl State {
                 to_wake: ticket.and_then(|_| self.call_head(task)),
                 bail: false,
             };
+            self.turn.marks.result_passed |= kind == Kind::Result;
             if kind != Kind::Probe {
                 self.commit(request, reserved);
             }
             return decision;
         }
 
-        self.turn.refused = true;
-        self.turn.held |= in_order && verdict == Verdict::DoesNotFit;
-        self.turn.results_refused += u32::from(kind == Kind::Result);
+        self.turn.marks.refused = true;
+        self.turn.marks.held |= in_order && verdict == Verdict::DoesNotFit;
+        self.turn.marks.results_held += u32::from(kind == Kind::Result);
         let bail = waker.is_some()
             && request.ticket.is_none()
             && self.budget.has_passed(now)
             && self.turn.grant != Grant::Deadline
             && self.turn.occasion != Occasion::Critical;
-        let to_drop = self.join_line(request, kind, waker);
+        let to_drop = self.join_line(request, site, kind, waker);
         Decision { bail, to_drop, ..Decision::default() }
     }
 
@@ -118,8 +124,8 @@ impl State {
     /// for the head of the line.
     #[inline]
     pub(crate) fn commit(&mut self, request: &mut Request, reserved: bool) {
-        request.waited = false;
-        self.turn.passed = true;
+        (request.waited, request.idle) = (false, false);
+        self.turn.marks.passed = true;
         if !reserved {
             self.turn.grant = Grant::Nothing;
         }
@@ -132,11 +138,11 @@ impl State {
     fn join_line(
         &mut self,
         request: &mut Request,
+        site: Site,
         kind: Kind,
         waker: Option<Waker>,
     ) -> Option<Waker> {
         let task = self.turn.key();
-        let site = self.sites.awaited(self.tasks[task].origin, request.at, self.turn.last_site);
         let had_ticket = request.ticket.is_some();
         let key = *request.ticket.get_or_insert_with(|| self.waiters.insert());
         if !matches!(self.waiters.all[key].place, Place::Line(owner, _) if owner == task) {
@@ -151,7 +157,7 @@ impl State {
             }
         }
         request.waited = true;
-        self.turn.waiting_at = Some(request.at);
+        self.turn.wish(Wish::Event, request.at);
         self.turn.close_fast_paths();
         let waiter = &mut self.waiters.all[key];
         waiter.has_result = kind == Kind::Result;
@@ -161,6 +167,7 @@ impl State {
     /// `yield_now` for a branch with a waker of its own: it waits in the line for a later turn.
     pub(crate) fn yield_in_line(&mut self, request: &mut Request, waker: Waker) -> Option<Waker> {
         self.turn.wish(Wish::Turn, request.at);
-        self.join_line(request, Kind::Plain, Some(waker))
+        let site = self.sites.awaited(self.tasks[self.turn.key()].origin, request.at);
+        self.join_line(request, site, Kind::Plain, Some(waker))
     }
 }

@@ -74,11 +74,7 @@ impl State {
         match scope.first_parked(priority).filter(|_| !scope.own.get().paused) {
             Some(key) => {
                 self.unpark(key);
-                if self.tasks[key].polls == 0 {
-                    self.enqueue_last(key)
-                } else {
-                    self.enqueue_woken(key)
-                }
+                self.enqueue_ready(key);
             }
             None => drop(self.resumed[priority].pop()),
         }

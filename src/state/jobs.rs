@@ -102,6 +102,11 @@ impl Jobs {
         matches!(self.all[key].stage, Stage::Done(_))
     }
 
+    /// Whether the job has run, though no tick has taken its reply.
+    pub(crate) fn is_arriving(&self, key: JobKey) -> bool {
+        self.all[key].interest.is_over()
+    }
+
     pub(crate) fn is_abandoned(&self, key: JobKey) -> bool {
         matches!(self.all[key].stage, Stage::Abandoned)
     }
@@ -155,7 +160,7 @@ impl Core {
             stage: Stage::Kept(Work { key, closure, interest: interest.clone(), span }),
             serial,
             priority: options.priority,
-            name: name.clone(),
+            name,
             at,
             interest,
             owner,
@@ -171,8 +176,7 @@ impl Core {
         drop(state);
 
         match phase {
-            Phase::Open if self.pool.is_some() => self.send_job(key),
-            Phase::Open => self.spawn_runner(key, name, options.priority, at),
+            Phase::Open => self.dispatch_job(key),
             // Shutdown decides what becomes of it, once the last task has been dropped.
             Phase::Closing => {}
             Phase::Closed => self.run_job_here(key),
@@ -180,18 +184,27 @@ impl Core {
         key
     }
 
-    /// Hands a job that is `Kept` to the pool.
-    fn send_job(&self, key: JobKey) {
-        let Some(pool) = &self.pool else { return };
+    /// Sees to it that a job that is `Kept` gets run.
+    fn dispatch_job(self: &Rc<Self>, key: JobKey) {
+        let Some(pool) = &self.pool else { return self.spawn_runner(key) };
         let mut state = self.state.borrow_mut();
         let Some(work) = state.jobs.take_kept(key, Stage::Away) else { return };
         let JobSlot { priority, serial, .. } = state.jobs.all[key];
         drop(state);
-        pool.submit(priority, serial, work);
+        // An external pool may run it on the spot, and a job is in no task.
+        current::enter(None, || pool.submit(priority, serial, work));
     }
 
     /// With no pool, a job is the one step of a hidden task, and is scheduled like any other.
-    fn spawn_runner(self: &Rc<Self>, key: JobKey, name: Name, priority: Priority, at: Line) {
+    fn spawn_runner(self: &Rc<Self>, key: JobKey) {
+        let state = self.state.borrow();
+        let JobSlot { stage: Stage::Kept(_), runner: None, ref name, priority, at, .. } =
+            state.jobs.all[key]
+        else {
+            return;
+        };
+        let name = name.clone();
+        drop(state);
         let options =
             Options { name, priority, share: Share::new(NEVER), scope: self.root.clone() };
         let core = self.clone();

@@ -10,8 +10,10 @@ mod failures;
 mod gate;
 mod groups;
 mod jobs;
+mod measure;
 mod pick;
 mod ready;
+mod requeue;
 mod scope;
 mod sites;
 mod slot;
@@ -37,7 +39,7 @@ pub(crate) use waiters::WaiterKey;
 
 use crate::collections::{Arena, Fifo};
 use crate::parts::clock::Clock;
-use crate::parts::error::{TaskError, catch, dispose};
+use crate::parts::error::{Fingerprint, TaskError, catch, dispose};
 use crate::parts::inbox::{Bell, Inbox};
 use crate::parts::info::TaskInfo;
 use crate::parts::pool::{Pool, Threads};
@@ -84,7 +86,7 @@ pub(crate) struct State {
     pub(crate) budget: Budget,
     pub(crate) queues: Queues<slot::Slot>,
     pub(crate) turn: turn::Turn,
-    pub(crate) tally: turn::Tally,
+    pub(crate) tally: measure::Tally,
     pub(crate) recorder: Recorder,
     /// The priorities that may have due timers, due frame waiters or tasks to unpark.
     pub(crate) chores: PrioritySet,
@@ -104,6 +106,8 @@ pub(crate) struct State {
     /// What to do when a task ends, for the few handles that nobody polls.
     watchers: BTreeMap<TaskKey, Box<dyn FnOnce()>>,
     failures: VecDeque<(TaskInfo, TaskError)>,
+    /// A job's panic that has been reported, and the turn in which it was resumed.
+    resumed_panic: Option<(u64, Fingerprint)>,
 
     /// Changes whenever a group is cancelled, paused or resumed.
     epoch: u64,

@@ -51,7 +51,7 @@ impl State {
             _ => first,
         };
         let expected =
-            slot.history.expected(site, &self.sites[site].estimate, self.budget.length());
+            slot.history.expected(site, || &self.sites[site].estimate, self.budget.length());
         Forecast { first, site, expected, admits_await }
     }
 
@@ -135,7 +135,7 @@ impl Core {
             }
             Some(_) if in_debt => {
                 state.queues.take(key, lane);
-                state.enqueue_last(key);
+                state.enqueue(key, Slot::go_last);
                 Pick::Skipped
             }
             Some(grant) => {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::slot::Life;
+use super::slot::{Life, Slot};
 use super::{Runnable, State, TaskKey, TaskRef};
 use crate::policy::{Lane, Position, Priority};
 
@@ -13,6 +13,48 @@ pub(super) struct Criticals {
     queued: Vec<TaskRef>,
     /// Those that are due a turn in this frame, the earliest spawned last.
     due: Vec<TaskRef>,
+}
+
+impl Criticals {
+    /// Called for every task that is queued.
+    #[inline(always)]
+    pub(super) fn note(&mut self, key: TaskKey, slot: &mut Slot) {
+        if slot.priority == Priority::Critical && !slot.listed {
+            slot.listed = true;
+            self.queued.push(TaskRef { serial: slot.serial, key });
+        }
+    }
+}
+
+/// The ways into a queue. Each settles the task's slice, and says where the task belongs.
+impl Slot {
+    /// A task that was waiting goes ahead of those that grind, until it has used a slice in this
+    /// frame. So tasks that keep waking each other cannot shut the rest out.
+    #[inline]
+    pub(super) fn go_as_woken(&mut self, frame: u64) -> Position {
+        if self.last_frame != frame as u32 {
+            self.share.reset();
+        }
+        if self.share.is_spent() || self.share.is_endless() {
+            self.go_last()
+        } else {
+            Position::Ready(Lane::woken(self.priority))
+        }
+    }
+
+    /// Behind all others of its priority, with a new slice.
+    #[inline]
+    pub(super) fn go_last(&mut self) -> Position {
+        self.share.top_up();
+        Position::Ready(Lane::round(self.priority))
+    }
+
+    #[inline]
+    pub(super) fn go_next_frame(&mut self) -> Position {
+        self.share.reset();
+        let lane = if self.share.is_endless() { Lane::round } else { Lane::woken };
+        Position::NextFrame(lane(self.priority))
+    }
 }
 
 impl State {
@@ -38,60 +80,25 @@ impl State {
             _ => {
                 self.queues.remove(key);
                 self.tasks[key].chain = self.next_link();
-                self.enqueue_woken(key);
+                self.enqueue_ready(key);
             }
         }
     }
 
-    /// A task that was waiting goes ahead of those that grind, until it has used a slice in this
-    /// frame. So tasks that keep waking each other cannot shut the rest out.
-    pub(super) fn enqueue_woken(&mut self, key: TaskKey) {
+    /// Queues a task that is in no queue, where `place` says.
+    pub(super) fn enqueue(&mut self, key: TaskKey, place: impl FnOnce(&mut Slot) -> Position) {
         let slot = &mut self.tasks[key];
-        if slot.last_frame != self.frame as u32 {
-            slot.share.reset();
-        }
-        if slot.share.is_spent() || slot.share.is_endless() {
-            self.enqueue_last(key);
-        } else {
-            let lane = Lane::woken(slot.priority);
-            self.enqueue(key, Position::Ready(lane));
-        }
+        self.criticals.note(key, slot);
+        self.queues.push(key, place(slot));
     }
 
-    /// Sends a task behind all others of its priority, with a new slice.
-    #[inline]
-    pub(super) fn enqueue_last(&mut self, key: TaskKey) {
-        let slot = &mut self.tasks[key];
-        slot.share.top_up();
-        let lane = Lane::round(slot.priority);
-        self.enqueue(key, Position::Ready(lane));
-    }
-
-    #[inline]
-    pub(super) fn enqueue_next_frame(&mut self, key: TaskKey) {
-        let slot = &mut self.tasks[key];
-        slot.share.reset();
-        let lane = if slot.share.is_endless() {
-            Lane::round(slot.priority)
-        } else {
-            Lane::woken(slot.priority)
-        };
-        self.enqueue(key, Position::NextFrame(lane));
-    }
-
-    #[inline(always)]
-    pub(super) fn enqueue(&mut self, key: TaskKey, position: Position) {
-        self.list_if_critical(key);
-        self.queues.push(key, position);
-    }
-
-    #[inline(always)]
-    pub(super) fn list_if_critical(&mut self, key: TaskKey) {
-        let slot = &mut self.tasks[key];
-        if slot.priority == Priority::Critical && !slot.listed {
-            slot.listed = true;
-            self.criticals.queued.push(TaskRef { serial: slot.serial, key });
-        }
+    /// Queues a task that has something to do: behind the others if it has not started.
+    pub(super) fn enqueue_ready(&mut self, key: TaskKey) {
+        let frame = self.frame;
+        self.enqueue(
+            key,
+            |slot| if slot.polls == 0 { slot.go_last() } else { slot.go_as_woken(frame) },
+        );
     }
 
     /// Fixes which tasks get a `Critical` turn in this frame.
@@ -124,11 +131,8 @@ impl State {
         let parked = self.unpark(key);
         self.tasks[key].priority = priority;
         match self.queues.remove(key) {
-            Position::NextFrame(_) => self.enqueue_next_frame(key),
-            Position::Ready(_) | Position::Held(_) if self.tasks[key].polls == 0 => {
-                self.enqueue_last(key)
-            }
-            Position::Ready(_) | Position::Held(_) => self.enqueue_woken(key),
+            Position::NextFrame(_) => self.enqueue(key, Slot::go_next_frame),
+            Position::Ready(_) | Position::Held(_) => self.enqueue_ready(key),
             // Its timers are filed under the old priority. A turn makes them file again.
             Position::Out if raised || parked => self.make_ready(key),
             Position::Out => {}

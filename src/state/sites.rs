@@ -54,14 +54,9 @@ impl Sites {
         }
     }
 
-    /// The site of the await at `at`, which is probably `hint`.
-    #[inline]
-    pub(super) fn awaited(&mut self, origin: Site, at: Line, hint: Site) -> Site {
-        if hint > origin.on_drop() && ptr::eq(self[hint].at, at) {
-            hint
-        } else {
-            self.find(origin.index(), at, 1)
-        }
+    /// The site of the await at `at`.
+    pub(super) fn awaited(&mut self, origin: Site, at: Line) -> Site {
+        self.find(origin.index(), at, 1)
     }
 
     fn find(&mut self, origin: usize, at: Line, count: usize) -> Site {

@@ -1,5 +1,8 @@
 //! The life of a task: registered, perhaps cancelled, finished, released.
 
+use std::cell::RefMut;
+use std::rc::Rc;
+use std::task::Waker;
 use std::time::Duration;
 
 use super::slot::{Handle, Life, Slot};
@@ -27,17 +30,18 @@ impl State {
 
     pub(super) fn register(&mut self, runnable: Runnable, options: &Options, at: Line) {
         let owed = !self.flushing;
-        let slot = Slot {
+        let (serial, origin, chain) = (self.next_serial(), self.sites.origin(at), self.next_link());
+        let key = self.tasks.insert_with(|| Slot {
             runnable: Some(runnable),
             waker: None,
-            serial: self.next_serial(),
+            serial,
             scope: options.scope.clone(),
             members: Links::default(),
             line: List::default(),
             priority: options.priority,
             share: options.share,
             last_frame: 0,
-            origin: self.sites.origin(at),
+            origin,
             next: None,
             history: History::default(),
             life: Life::Live,
@@ -45,19 +49,18 @@ impl State {
             parked: false,
             listed: false,
             owed,
-            chain: self.next_link(),
+            chain,
             hidden: false,
             name: options.name.clone(),
             waiting_at: at,
             busy: 0,
             polls: 0,
-        };
-        let key = self.tasks.insert(slot);
+        });
         self.live += 1;
         self.owed += usize::from(owed);
         options.scope.join(&mut self.tasks, key);
         self.queues.register(key);
-        self.enqueue(key, Position::Ready(Lane::round(options.priority)));
+        self.enqueue(key, |slot| Position::Ready(Lane::round(slot.priority)));
     }
 
     /// Ends the handle's claim on the slot.
@@ -66,7 +69,7 @@ impl State {
         let slot = &mut self.tasks[key];
         slot.handle = Handle::Gone;
         if slot.life == Life::Finished {
-            self.tasks.remove(key);
+            self.tasks.discard(key);
         }
     }
 
@@ -161,7 +164,7 @@ impl State {
         (&slot.scope, slot.priority)
     }
 
-    pub(crate) fn own_waker(&self) -> Option<std::task::Waker> {
+    pub(crate) fn own_waker(&self) -> Option<Waker> {
         self.tasks[self.turn.key()].waker.clone()
     }
 }
@@ -195,7 +198,7 @@ impl Core {
 
     /// Takes a task whose future has just been dropped off the books.
     #[inline]
-    pub(super) fn finish(&self, mut state: std::cell::RefMut<'_, State>, key: TaskKey) {
+    pub(super) fn finish(self: &Rc<Self>, mut state: RefMut<'_, State>, key: TaskKey) {
         state.live -= 1;
         state.set_owed(key, false);
         let slot = &mut state.tasks[key];
@@ -206,14 +209,14 @@ impl Core {
             && slot.scope.is_root()
         {
             if slot.handle == Handle::Gone {
-                state.tasks.remove(key);
+                state.tasks.discard(key);
             }
         } else {
             self.finish_slowly(state, key, life);
         }
     }
 
-    fn finish_slowly(&self, mut state: std::cell::RefMut<'_, State>, key: TaskKey, life: Life) {
+    fn finish_slowly(self: &Rc<Self>, mut state: RefMut<'_, State>, key: TaskKey, life: Life) {
         let slot = &state.tasks[key];
         let (scope, serial, handle) = (slot.scope.clone(), slot.serial, slot.handle);
         if life == Life::Live {
@@ -223,7 +226,7 @@ impl Core {
         let orphans = state.dismiss(key, |_| true);
         let watcher = if handle == Handle::Watched { state.watchers.remove(&key) } else { None };
         if handle == Handle::Gone {
-            state.tasks.remove(key);
+            state.tasks.discard(key);
         }
         drop(state);
 

@@ -1,10 +1,11 @@
 //! Waiting branches of tasks: those that the gate has refused, and those that wait for a frame with
 //! a waker of their own, as under `FuturesUnordered`.
 
+use std::cell::RefMut;
 use std::task::Waker;
 
 use super::sites::Site;
-use super::{State, TaskKey};
+use super::{Core, State, TaskKey, wake};
 use crate::collections::{Arena, Key, LinkStore, Links, List};
 use crate::policy::{PerPriority, Priority};
 
@@ -76,6 +77,30 @@ impl Waiters {
     }
 }
 
+impl Core {
+    /// Wakes the branch that is to go first in the turn that has just begun. In a flush, results
+    /// do not wait for their place in the line, so those are woken too.
+    #[inline(always)]
+    pub(crate) fn call_line(state: RefMut<'_, State>) {
+        #[cold]
+        fn call(mut state: RefMut<'_, State>) {
+            let task = state.turn.key();
+            let head = state.call_head(task);
+            let results = if state.flushing {
+                state.dismiss(task, |waiter| waiter.has_result)
+            } else {
+                Vec::new()
+            };
+            drop(state);
+            head.into_iter().chain(results).for_each(|waker| wake(Some(waker)));
+        }
+
+        if state.turn.head.is_some() {
+            call(state);
+        }
+    }
+}
+
 impl State {
     /// Wakes `waker` in the next frame. Returns the waker that it replaces, to be dropped.
     pub(crate) fn wait_for_frame(
@@ -120,12 +145,6 @@ impl State {
     pub(super) fn call_head(&mut self, task: TaskKey) -> Option<Waker> {
         let head = self.tasks[task].line.front()?;
         self.waiters.all[head].waker.take()
-    }
-
-    /// In a flush, results do not wait for their place in the line. Returns wakers, to be woken.
-    #[inline]
-    pub(crate) fn release_results(&mut self, task: TaskKey) -> Option<Vec<Waker>> {
-        self.flushing.then(|| self.dismiss(task, |waiter| waiter.has_result))
     }
 
     /// Lets the branches that `chosen` picks out of a task's line. Returns their wakers, to be woken.

@@ -53,8 +53,7 @@ impl Gate {
             return Poll::Ready(());
         }
         let now = core.clock.now();
-        if !queued && core.state.borrow_mut().turn.pass_again(at, now) {
-            self.request.waited = false;
+        if !queued && !self.request.waited && core.state.borrow_mut().turn.pass_again(at, now) {
             return Poll::Ready(());
         }
         self.poll_slowly(core, cx.waker(), kind, now)
@@ -94,7 +93,7 @@ impl Gate {
     /// Notes that the await is pending on its own event, not on the budget.
     #[inline]
     pub(crate) fn wait<T>(&mut self, core: &Core) -> Poll<T> {
-        self.wish(core, Wish::None)
+        self.wish(core, Wish::Event)
     }
 
     #[inline]
@@ -106,7 +105,7 @@ impl Gate {
     #[inline]
     pub(crate) fn wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
         self.leave();
-        self.request.waited = true;
+        (self.request.waited, self.request.idle) = (true, true);
         core.state.borrow_mut().turn.wish(wish, self.request.at);
         Poll::Pending
     }
@@ -155,7 +154,7 @@ pub(super) fn forget(core: &Core, waiter: WaiterKey) {
 impl From<Line> for Gate {
     #[inline]
     fn from(at: Line) -> Self {
-        Self { request: Request { at, ticket: None, waited: false }, issuer: None }
+        Self { request: Request { at, ticket: None, waited: false, idle: false }, issuer: None }
     }
 }
 

@@ -53,7 +53,12 @@ impl Alarm {
             return gate.wait(core);
         };
         timer.disarm();
-        gate.poll(core, cx, Kind::Framed).map(|()| late)
+        let passed = gate.poll(core, cx, Kind::Framed);
+        if passed.is_pending() {
+            let held = &mut core.state.borrow_mut().turn.marks.timer_held;
+            *held = late.saturating_add(1).max(*held);
+        }
+        passed.map(|()| late)
     }
 }
 

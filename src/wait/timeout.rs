@@ -1,17 +1,19 @@
 //! A limit in game time on any future.
 
+use std::cell::RefMut;
 use std::error::Error;
-use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
+use std::{fmt, mem};
 
 use futures::future::FusedFuture;
 use pin_project_lite::pin_project;
 
 use super::time::Alarm;
 use super::{Gate, debug_wait};
-use crate::state::Kind;
+use crate::policy::Nanos;
+use crate::state::{Core, Kind};
 
 /// Gives `future` at most `duration` of game time, counted from the first poll.
 ///
@@ -63,15 +65,15 @@ impl<F: Future> Future for Timeout<F> {
         let result = ready!(Gate::in_task("timeout", this.probe.at(), |core| {
             this.alarm.set(core);
             ready!(this.probe.poll(core, cx, Kind::Probe));
-            let refused = || core.state.borrow().turn.results_refused;
-            let before = refused();
-            if let Poll::Ready(output) = this.future.poll(cx) {
+            let (polled, held) = watch_gate(core, || this.future.poll(cx));
+            if let Poll::Ready(output) = polled {
                 this.probe.commit(core);
                 return Poll::Ready(Ok(output));
             }
             let _: Poll<()> = this.probe.wait(core);
-            if refused() != before {
-                // The task is in line for that result, so this is polled again.
+            let late = this.alarm.set(core).map_or(Some(0), |timer| timer.overdue_by());
+            if late.is_some_and(|late| held.result || held.timer > late) {
+                // What is being held back came in time, and will wake this when it goes on.
                 return this.expiry.wait(core);
             }
             this.alarm.poll(this.expiry, core, cx).map(|_| Err(TimedOut(())))
@@ -80,6 +82,24 @@ impl<F: Future> Future for Timeout<F> {
         *this.alarm = Alarm::Over;
         Poll::Ready(result)
     }
+}
+
+/// What the budget held back during a poll.
+struct Held {
+    result: bool,
+    /// As `Marks::timer_held`.
+    timer: Nanos,
+}
+
+fn watch_gate<R>(core: &Core, poll: impl FnOnce() -> R) -> (R, Held) {
+    let marks = || RefMut::map(core.state.borrow_mut(), |state| &mut state.turn.marks);
+    let results = marks().results_held;
+    let timer = mem::take(&mut marks().timer_held);
+    let polled = poll();
+    let mut marks = marks();
+    let held = Held { result: marks.results_held != results, timer: marks.timer_held };
+    marks.timer_held = timer.max(held.timer);
+    (polled, held)
 }
 
 impl<F: Future> FusedFuture for Timeout<F> {

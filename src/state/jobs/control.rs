@@ -1,5 +1,6 @@
 //! Changing the course of jobs: cancelling, suspending, reordering and shutting down.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::{JobKey, JobSlot, Stage};
@@ -36,9 +37,6 @@ impl Core {
             drop(state);
         } else {
             job.interest.cancel();
-            if let Some(runner) = job.runner {
-                self.cancel(&mut state, runner);
-            }
             self.take_back(&mut state, key);
             drop(state);
             self.run_job_here(key);
@@ -46,8 +44,11 @@ impl Core {
         drop(waker);
     }
 
-    /// Takes a job out of the pool's queue, unless it has started.
+    /// Takes a job back from its runner or from the pool, unless it has started.
     fn take_back(&self, state: &mut State, key: JobKey) {
+        if let Some(runner) = state.jobs.all[key].runner.take() {
+            self.cancel(state, runner);
+        }
         let job = &state.jobs.all[key];
         if let (Stage::Away, Some(pool)) = (&job.stage, &self.pool)
             && let Some(work) = pool.withdraw(job.priority, job.serial)
@@ -67,14 +68,14 @@ impl Core {
     }
 
     /// Queues those of a cancelled task's jobs again that have outlived it.
-    pub(in crate::state) fn resume_jobs_of(&self, owner: u64) {
+    pub(in crate::state) fn resume_jobs_of(self: &Rc<Self>, owner: u64) {
         let state = self.state.borrow();
         let keys = if state.phase == Phase::Open { state.jobs_of(owner) } else { Vec::new() };
         drop(state);
         for key in keys {
             // An external pool is user code, and may have cancelled the next job.
             if self.state.borrow().jobs.all.get(key).is_some() {
-                self.send_job(key);
+                self.dispatch_job(key);
             }
         }
     }
