@@ -1,0 +1,62 @@
+//! Each load on framewise.
+
+use framewise::{Executor, Instant, yield_frame, yield_if_needed, yield_now};
+
+use crate::BUDGET;
+use crate::pairs::Subject;
+use crate::tasks::{Count, Load};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setup {
+    Plain,
+    Grouped,
+    Named,
+    /// Named, with the recorder on.
+    Recorded,
+}
+
+pub fn subject(load: Load, setup: Setup) -> Subject {
+    let mut executor = Executor::new();
+    let group = executor.group();
+    let spawner = match setup {
+        Setup::Plain => executor.spawner(),
+        Setup::Grouped => group.spawner(),
+        Setup::Named | Setup::Recorded => executor.spawner().with_name("task"),
+    };
+    if setup == Setup::Recorded {
+        executor.start_recording(8 << 20);
+    }
+
+    let count = Count::default();
+    macro_rules! endless {
+        ($wait:expr) => {
+            for _ in 0..load.tasks() {
+                let count = count.clone();
+                let task = async move {
+                    loop {
+                        count.add();
+                        $wait.await;
+                    }
+                };
+                spawner.spawn(task).detach();
+            }
+        };
+    }
+    match load {
+        Load::Check => endless!(yield_if_needed()),
+        Load::Switch => endless!(yield_now()),
+        Load::Resume => endless!(yield_frame()),
+        Load::Spawn => {}
+    }
+
+    count.clone().of(move || {
+        let _owner = &group;
+        if load == Load::Spawn {
+            for _ in 0..load.tasks() {
+                let count = count.clone();
+                spawner.spawn(async move { count.add() }).detach();
+            }
+        }
+        executor.run_until(Instant::now() + BUDGET);
+    })
+}

@@ -1,0 +1,61 @@
+//! The plain callback queue: check the clock, then run the next item.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use crate::BUDGET;
+use crate::pairs::Subject;
+use crate::tasks::{Count, Load};
+
+pub enum Next {
+    Again,
+    NextFrame,
+    Done,
+}
+
+type Callback = Box<dyn FnMut() -> Next>;
+
+#[derive(Default)]
+pub struct Queue {
+    ready: VecDeque<Callback>,
+    next_frame: Vec<Callback>,
+}
+
+impl Queue {
+    pub fn push(&mut self, callback: impl FnMut() -> Next + 'static) {
+        self.ready.push_back(Box::new(callback));
+    }
+
+    pub fn run_until(&mut self, deadline: Instant) {
+        self.ready.extend(self.next_frame.drain(..));
+        while Instant::now() < deadline
+            && let Some(mut callback) = self.ready.pop_front()
+        {
+            match callback() {
+                Next::Again => self.ready.push_back(callback),
+                Next::NextFrame => self.next_frame.push(callback),
+                Next::Done => {}
+            }
+        }
+    }
+}
+
+pub fn subject(load: Load) -> Subject {
+    let (mut queue, count, mut filled) = (Queue::default(), Count::default(), false);
+    count.clone().of(move || {
+        if !std::mem::replace(&mut filled, true) || load == Load::Spawn {
+            for _ in 0..load.tasks() {
+                let count = count.clone();
+                queue.push(move || {
+                    count.add();
+                    match load {
+                        Load::Check | Load::Switch => Next::Again,
+                        Load::Resume => Next::NextFrame,
+                        Load::Spawn => Next::Done,
+                    }
+                });
+            }
+        }
+        queue.run_until(Instant::now() + BUDGET);
+    })
+}
