@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use framewise::{Executor, Instant, yield_if_needed};
 
-const SIZE: usize = 256;
+const SIZE: usize = 480;
 const BUDGET: Duration = Duration::from_millis(2);
 
 /// Counts the texels of one row of a lightmap that the hills do not shade.

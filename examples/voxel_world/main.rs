@@ -81,7 +81,9 @@ fn compare(options: &Options) -> Result<(), Box<dyn Error>> {
     let runs = [first, second, third];
     print!("{}", report::table(options, &runs));
     if let Some((frame, turn)) = slowest {
-        println!("\nSlowest under framewise, in frame {frame}: {turn}");
+        println!(
+            "\nThe slowest turn under framewise (frame {frame}), and the line of its slowest step:\n{turn}"
+        );
     }
     println!("\n{}", report::check(&level, &runs)?);
 

@@ -29,8 +29,10 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn late_frames(&self) -> usize {
-        self.frame_times.iter().filter(|&&time| time > self.budget).count()
+    /// For each late frame, how late it was.
+    pub fn overruns(&self) -> Vec<Duration> {
+        let late = self.frame_times.iter().filter(|&&time| time > self.budget);
+        late.map(|&time| time - self.budget).collect()
     }
 }
 

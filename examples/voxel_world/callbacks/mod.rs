@@ -18,7 +18,7 @@ use crate::play::Scheduler;
 use lanes::{Lanes, Priority, Ticket};
 use pool::Pool;
 
-const POOL_THREADS: usize = 4;
+pub const POOL_THREADS: usize = 4;
 
 type Callback = Box<dyn FnOnce(&mut Callbacks, &mut World)>;
 type Reply = Box<dyn FnOnce(&mut Callbacks, &mut World) + Send>;

@@ -25,16 +25,16 @@ pub fn plot(runs: &[Run]) -> String {
     let mut svg = vec![format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" height="{height}" role="img" font-family="system-ui, Helvetica, Arial, sans-serif" font-size="13" fill="{INK}">
 <title>Time per frame against a budget of {budget} ms, in one game played three ways</title>
-<text x="{LEFT}" y="18">Main-thread time in each frame of the same game</text>
+<text x="{LEFT}" y="18">Main-thread time in each frame of the same game. The top scale is ten times the others.</text>
 <rect x="{0}" y="8" width="11" height="11" rx="2" fill="{ON_TIME}"/><text x="{1}" y="18">on time</text>
 <rect x="{2}" y="8" width="11" height="11" rx="2" fill="{LATE}"/><text x="{3}" y="18">late</text>
-<path d="M{4} 13.5h22" stroke="{INK}" stroke-width="1.25" stroke-dasharray="5 3"/><text x="{5}" y="18">{budget} ms budget</text>"#,
-        right - 270.0,
-        right - 254.0,
-        right - 188.0,
-        right - 172.0,
-        right - 130.0,
-        right - 102.0,
+<path d="M{4} 13.5h21" stroke="{INK}" stroke-width="1.25" stroke-dasharray="5 3"/><text x="{5}" y="18">budget</text>"#,
+        right - 202.0,
+        right - 186.0,
+        right - 128.0,
+        right - 112.0,
+        right - 74.0,
+        right - 47.0,
     )];
     for (index, run) in runs.iter().enumerate() {
         // The two that keep a budget share a scale. On it, the first would be a solid wall.
@@ -58,7 +58,7 @@ fn panel(run: &Run, top: f64, ceiling: f64) -> String {
         r#"<text x="{LEFT}" y="{heading}" font-size="17" font-weight="700">{}</text>
 <text x="{right}" y="{heading}" text-anchor="end"><tspan font-weight="700">{} of {} frames late</tspan> · p99 {p99:.2} ms · worst {worst:.2} ms</text>"#,
         run.name,
-        run.late_frames(),
+        run.overruns().len(),
         run.frame_times.len(),
     )];
     svg.extend([0.0, ceiling / 2.0, ceiling].map(|ms| {

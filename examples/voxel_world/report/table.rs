@@ -4,6 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::{millis, percentile};
+use crate::callbacks::POOL_THREADS;
 use crate::game::Ledger;
 use crate::options::Options;
 use crate::play::Run;
@@ -21,15 +22,17 @@ pub fn table(options: &Options, runs: &[Run]) -> String {
     let (Options { frames: count, seed, .. }, budget) = (options, millis(options.budget));
     let cores = thread::available_parallelism().map_or("?".into(), |cores| cores.to_string());
     let mut lines = vec![
+        format!("\nframes: {count} at 60 Hz, budget: {budget} ms, seed: {seed}, cores: {cores}\n"),
         format!(
-            "\nframes: {count} at 60 Hz, budget: {budget} ms, seed: {seed}, cores: {cores}\n\n"
+            "workers: none at once, {POOL_THREADS} for the queue, framewise's default (it leaves a core free)\n\n"
         ),
         row("", &|run| run.name.into()),
         frames("time per frame, median", 50),
         frames("time per frame, p99", 99),
         frames("time per frame, worst", 100),
-        row("frames with more than fits", &|run| run.busy_frames.to_string()),
-        row("frames late", &|run| run.late_frames().to_string()),
+        row("frames with more work than fits", &|run| run.busy_frames.to_string()),
+        row("frames late", &|run| run.overruns().len().to_string()),
+        row("  by how much, median", &|run| time(&run.overruns(), 50, 2)),
         waits("path wait, median / worst", |ledger| &ledger.path_waits),
         waits("mesh wait, median / worst", |ledger| &ledger.mesh_waits),
         waits("  near the player", |ledger| &ledger.near_mesh_waits),
