@@ -40,7 +40,7 @@ pub fn table(options: &Options, runs: &[Run]) -> String {
     ];
     lines.extend(runs.iter().filter(|run| run.fell_behind).map(|Run { name, .. }| {
         format!(
-            "* {name} finished after the last frame, with no budget; that cut its waits short.\n"
+            "* {name} finished in extra, untimed frames, so its longest waits are understated.\n"
         )
     }));
     lines.concat()

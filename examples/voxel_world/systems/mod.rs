@@ -49,7 +49,7 @@ impl Game {
 
 pub struct Systems {
     pub executor: Executor,
-    /// The longest turn so far, and its frame.
+    /// The longest turn of the timed frames, and its frame.
     pub slowest: Option<(u64, SlowPoll)>,
     game: Rc<Game>,
 }
@@ -84,7 +84,8 @@ impl Scheduler for Systems {
     fn frame(&mut self, world: &mut World, deadline: Instant) -> bool {
         let report = self.game.world.lend(world, || self.executor.run_until(deadline));
 
-        if let Some(turn) = report.slowest()
+        if report.frame <= self.game.level.script.frames()
+            && let Some(turn) = report.slowest()
             && self.slowest.as_ref().is_none_or(|(_, worst)| turn.duration() > worst.duration())
         {
             self.slowest = Some((report.frame, turn.clone()));
