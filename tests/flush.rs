@@ -7,7 +7,8 @@ mod workers;
 use std::time::Duration;
 
 use framewise::{
-    Executor, Instant, Priority, sleep, spawn, spawn_blocking, yield_frame, yield_now,
+    Executor, Instant, Priority, paced, sleep, spawn, spawn_blocking, timeout, yield_frame,
+    yield_now,
 };
 use futures::future::{LocalBoxFuture, join_all};
 use futures::stream::{self, FuturesUnordered};
@@ -92,6 +93,18 @@ fn results_behind_combinators_are_all_applied() {
     applies_all(join_all);
     applies_all(|loads| FuturesUnordered::from_iter(loads).count());
     applies_all(|loads| stream::iter(loads).buffer_unordered(4).count());
+}
+
+#[test]
+fn results_behind_timeouts_are_all_applied() {
+    let limited = |load| timeout(ms(1_000), load);
+    applies_all(|loads| join_all(loads.into_iter().map(limited)));
+    applies_all(|loads| stream::iter(loads).then(limited).count());
+}
+
+#[test]
+fn results_behind_a_paced_stream_are_all_applied() {
+    applies_all(|loads| paced(stream::iter(loads).buffer_unordered(4)).count());
 }
 
 #[test]

@@ -15,7 +15,7 @@ use framewise::{
 use futures::channel::oneshot;
 use futures::executor::block_on;
 use futures::{StreamExt, stream};
-use panics::panic_message;
+use panics::{panic_message, reported};
 use support::{Game, Log, OnDrop, ms, us};
 
 thread_local!(static LAST_PANIC: Cell<Option<(String, u32)>> = const { Cell::new(None) });
@@ -75,6 +75,20 @@ fn asking_for_the_current_task_outside_one_names_the_alternative() {
 }
 
 #[test]
+fn a_job_is_outside_any_task_on_whichever_thread_it_runs() {
+    let games = [
+        Game::new(),
+        Game::with(|builder| builder.worker_threads(1)),
+        Game::with(|builder| builder.external_pool(|work| work())),
+    ];
+    for (n, mut game) in games.into_iter().enumerate() {
+        game.spawn(async { spawn_blocking(|| spawn(async {}).detach()).await }).detach();
+        game.flush();
+        assert!(reported(&game).concat().contains("outside a framewise task"), "game {n}");
+    }
+}
+
+#[test]
 fn a_loan_with_nothing_lent_or_already_in_use_says_which() {
     let loan = Loan::<u32>::new();
     rejects(&["nothing lent", "`Loan::lend`"], || loan.with(|_| ()));
@@ -102,6 +116,13 @@ fn a_negative_or_non_finite_scale_is_refused() {
 fn too_many_workers_are_refused() {
     let _at_the_limit = Executor::builder().worker_threads(1_024);
     rejects(&["1025", "1,024", "core"], || Executor::builder().worker_threads(1_025));
+}
+
+#[test]
+fn a_recording_that_cannot_be_allocated_is_refused() {
+    let mut game = Game::new();
+    rejects(&["`start_recording`", "megabytes"], || game.start_recording(usize::MAX));
+    assert_eq!(game.frame().frame, 1);
 }
 
 #[test]

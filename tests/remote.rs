@@ -8,7 +8,7 @@ mod workers;
 
 use std::future::pending;
 use std::rc::Rc;
-use std::sync::Barrier;
+use std::sync::{Barrier, mpsc};
 use std::thread;
 
 use framewise::{Priority, TaskError, spawn_blocking, yield_frame};
@@ -158,4 +158,19 @@ fn threads_that_send_while_the_executor_is_dropped_never_hang() {
             drop(game);
         });
     }
+}
+
+#[test]
+fn a_job_that_waits_for_the_executors_thread_does_not_hang_the_drop() {
+    let game = Game::with(|builder| builder.worker_threads(1));
+    let (remote, (sent, was_sent)) = (game.remote(), mpsc::channel());
+    let save = game.spawn_blocking(move || {
+        let snapshot = remote.spawn(|| async {});
+        sent.send(()).unwrap();
+        block_on(snapshot)
+    });
+    let mut save = save.must_finish();
+    was_sent.recv().unwrap();
+    drop(game);
+    assert_says_dropped(save.try_take().unwrap());
 }

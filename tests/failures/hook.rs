@@ -55,6 +55,17 @@ fn failures_that_wait_behind_a_panicking_hook_are_not_lost() {
 }
 
 #[test]
+fn a_panic_in_the_hook_unwinds_out_of_block_on_though_more_failures_wait() {
+    let (mut game, heard) = strict_game();
+    fail_twice(&game);
+    assert_eq!(panic_message(|| game.block_on(pending::<()>())), "hook: first");
+    assert_eq!(panic_message(|| game.frame()), "hook: second");
+    assert_eq!(game.block_on(async { 7 }), 7);
+    assert_eq!(heard.take(), ["first", "second"]);
+    assert!(game.tasks().is_empty());
+}
+
+#[test]
 fn a_panic_in_the_hook_does_not_cut_the_executors_drop_short() {
     let (game, heard) = strict_game();
     for bomb in [Bomb("first"), Bomb("second")] {

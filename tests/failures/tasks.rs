@@ -1,9 +1,10 @@
 //! What the hook and the handle are told.
 
 use std::future::pending;
-use std::panic::panic_any;
+use std::panic::{AssertUnwindSafe, panic_any};
 
-use framewise::{TaskState, yield_frame};
+use framewise::{TaskState, spawn_blocking, yield_frame};
+use futures::FutureExt;
 
 use crate::panics::{Bomb, reported};
 use crate::support::{BUDGET, Counter, Game};
@@ -175,4 +176,15 @@ fn a_failure_names_the_last_await_that_the_task_passed() {
     });
     game.frames(2);
     assert_eq!(game.failures.take()[0].0.waiting_at().line(), line);
+}
+
+#[test]
+fn a_task_that_survives_the_panic_of_a_job_still_has_its_own_reported() {
+    let mut game = Game::new();
+    let _task = game.spawn(async {
+        drop(AssertUnwindSafe(spawn_blocking(|| panic!("job"))).catch_unwind().await);
+        panic!("task");
+    });
+    game.frame();
+    assert_eq!(reported(&game), ["job", "task"]);
 }

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 
 use framewise::{job_cancelled, spawn_blocking, yield_frame};
 
-use crate::support::{Game, Log, OnDrop};
+use crate::support::{Game, Log, OnDrop, us};
 use crate::workers::{SharedLog, let_worker_finish, occupy_worker};
 
 #[test]
@@ -72,6 +72,31 @@ fn the_job_of_a_dropped_task_does_not_start_before_the_next_tick() {
     drop((task, occupied));
     let_worker_finish(&game);
     game.flush();
+    assert_eq!(started.take(), []);
+}
+
+#[test]
+fn without_workers_the_jobs_of_dropped_tasks_do_not_start_during_a_long_clean_up() {
+    let mut game = Game::new();
+    let started = SharedLog::new();
+    let tasks: Vec<_> = (0..100)
+        .map(|n| {
+            let (clock, job) = (game.clock.clone(), started.job(n));
+            let slow_to_drop = OnDrop(move || clock.advance(us(100)));
+            game.spawn(async move {
+                let _held = slow_to_drop;
+                spawn_blocking(job).await;
+            })
+        })
+        .collect();
+    // It uses the frame up after the tasks have submitted their jobs, and before any has run.
+    let clock = game.clock.clone();
+    game.spawn(async move { clock.advance(us(2_000)) }).detach();
+    game.frame();
+    assert_eq!(started.take(), []);
+
+    drop(tasks);
+    game.frames(30);
     assert_eq!(started.take(), []);
 }
 

@@ -14,11 +14,8 @@ use crate::support::{Counter, Game, Log, ms, us};
 
 type Wait = fn() -> LocalBoxFuture<'static, ()>;
 
-const WAITS: [(&str, Wait); 3] = [
-    ("a frame", || yield_frame().boxed_local()),
-    ("a timer", || sleep(ms(10)).boxed_local()),
-    ("a frame, in a set", || FuturesUnordered::from_iter([yield_frame()]).collect().boxed_local()),
-];
+const WAITS: [(&str, Wait); 2] =
+    [("a frame", || yield_frame().boxed_local()), ("a timer", || sleep(ms(10)).boxed_local())];
 
 fn spawn_waiters(game: &Game, count: usize, wait: Wait, order: &Log<usize>) -> Vec<Task<()>> {
     let waiter = |n, order: Log<usize>| wait().map(move |()| order.push(n));
@@ -34,6 +31,65 @@ fn it_reorders_tasks_that_have_not_started() {
     tasks[3].set_priority(High);
     game.frame();
     assert_eq!(order.take(), [3, 1, 2, 0]);
+}
+
+#[test]
+fn it_reorders_tasks_that_wait() {
+    for (name, wait) in WAITS {
+        let (mut game, order) = (Game::new(), Log::default());
+        let tasks = spawn_waiters(&game, 100, wait, &order);
+        game.frame();
+        tasks[0].set_priority(Low);
+        tasks[99].set_priority(High);
+        let deadline = game.clock.now() + ms(1);
+        game.resume_until(deadline);
+        assert_eq!(order.len(), 0, "the change does not end the wait for {name}");
+
+        game.frame();
+        let order = order.take();
+        assert_eq!((order.len(), order[0], order[99]), (100, 99, 0), "waiting for {name}");
+    }
+}
+
+#[test]
+fn a_waiting_task_made_critical_runs_past_the_deadline() {
+    for (name, wait) in WAITS {
+        let (mut game, order) = (Game::new(), Log::default());
+        let tasks = spawn_waiters(&game, 100, wait, &order);
+        game.frame();
+        tasks[99].set_priority(Critical);
+        game.frame_with(Duration::ZERO);
+        assert_eq!(order.take(), [99], "waiting for {name}");
+    }
+}
+
+#[test]
+fn inside_a_futures_unordered_it_holds_from_the_following_wait_on() {
+    for (name, wait) in WAITS {
+        let (mut game, order) = (Game::new(), Log::default());
+        let endless = |n| {
+            let order = order.clone();
+            let branch = async move {
+                loop {
+                    wait().await;
+                    order.push(n);
+                }
+            };
+            game.spawn(FuturesUnordered::from_iter([branch]).count())
+        };
+        let tasks: Vec<_> = (0..100).map(endless).collect();
+        game.frame();
+        tasks[0].set_priority(Low);
+        tasks[99].set_priority(Critical);
+        game.frame();
+        assert_eq!(order.take().len(), 100, "no wait for {name} is lost");
+
+        game.frame();
+        let steps = order.take();
+        assert_eq!((steps.len(), steps[0], steps[99]), (100, 99, 0), "waiting for {name}");
+        game.frame_with(Duration::ZERO);
+        assert_eq!(order.take(), [99], "waiting for {name}");
+    }
 }
 
 #[test]

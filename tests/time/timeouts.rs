@@ -2,11 +2,18 @@
 
 use std::future::pending;
 
-use framewise::{sleep, timeout};
+use framewise::{Task, sleep, spawn_blocking, timeout};
+use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::join_all;
 
 use crate::support::{Game, PERIOD, ms, us};
+use crate::workers::{let_worker_finish, occupy_worker};
+
+/// Plays until the tasks have ended, and returns how many of them timed out.
+fn count_timed_out(game: &mut Game, tasks: Vec<Task<bool>>) -> usize {
+    game.block_on(join_all(tasks)).into_iter().filter(|late| *late.as_ref().unwrap()).count()
+}
 
 #[test]
 fn it_ends_at_its_time_and_cancels_the_task_that_it_was_given() {
@@ -55,4 +62,46 @@ fn finished_tasks_that_the_budget_holds_back_do_not_time_out() {
         let outcomes = game.block_on(join_all(results.into_iter().map(apply)));
         assert_eq!(outcomes, vec![true; branches]);
     }
+}
+
+#[test]
+fn timers_that_the_budget_holds_back_do_not_time_out() {
+    for (branches, work_is_inside) in [(20, false), (50, false), (20, true), (50, true)] {
+        let mut game = Game::new();
+        let [inside, after] = if work_is_inside { [us(900), us(0)] } else { [us(0), us(900)] };
+        let branch = |_| {
+            let clock = game.clock.clone();
+            async move {
+                let wait = sleep(ms(1)).map(|()| clock.advance(inside));
+                let outcome = timeout(PERIOD * 2, wait).await;
+                clock.advance(after);
+                outcome.is_ok()
+            }
+        };
+        let mut task = game.spawn(join_all((0..branches).map(branch)));
+        game.frames(60);
+        let on_time = task.try_take().unwrap().unwrap().into_iter().filter(|&ok| ok).count();
+        assert_eq!(on_time, branches, "with the work inside: {work_is_inside}");
+    }
+}
+
+#[test]
+fn finished_jobs_whose_results_the_budget_holds_back_do_not_time_out() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    let occupied = occupy_worker(&game);
+    // Later tasks have shorter limits, so timers and results come in opposite orders.
+    let load = |n: u64| {
+        let clock = game.clock.clone();
+        game.spawn(async move {
+            let late = timeout(ms(1_000 - n), spawn_blocking(|| ())).await.is_err();
+            clock.advance(us(100));
+            late
+        })
+    };
+    let tasks = (0..200).map(load).collect();
+    game.frame();
+    drop(occupied);
+    let_worker_finish(&game);
+    game.clock.advance(ms(1_000));
+    assert_eq!(count_timed_out(&mut game, tasks), 0);
 }
