@@ -75,7 +75,8 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
                 clock.advance(left());
                 break;
             }
-            if left().is_zero() {
+            // A thread that cannot sleep goes straight on with work that did not fit.
+            if left().is_zero() || (!HAS_THREADS && core.backlog() > 0) {
                 break;
             }
             sleep(&core, Some(left()));

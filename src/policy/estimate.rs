@@ -6,15 +6,20 @@
 //! "Recent" is measured in work, not in frames. The chance that a deadline falls inside an outlier
 //! is the share of the time that outliers take, so an outlier is forgotten once the work since has
 //! made that share small.
+//!
+//! Room that is kept free for an outlier is wasted while none comes, and on a busy machine the
+//! outlier may be the OS. So a rare one gets half the budget at most, and none if it could never fit.
 
 use super::Nanos;
 
 /// A window closes after this many times its largest cost.
-const WINDOW_PEAKS: u32 = 32;
+const WINDOW_PEAKS: u32 = 16;
 /// ...or after this much work, so that one huge hiccup is not remembered for minutes.
-const WINDOW_WORK: u32 = 64_000_000;
+const WINDOW_WORK: u32 = 16_000_000;
 /// ...or after this many steps, so that steps that have become almost free are noticed.
 const WINDOW_STEPS: u32 = 1_024;
+/// After this many much smaller steps in a row, a large one counts as rare.
+const RARE_AFTER: u8 = 8;
 
 /// The two largest of some costs. Zero stands for none, so a recorded cost is at least one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +47,10 @@ pub(crate) struct Estimate {
     last: u32,
     /// The smaller of the last two costs.
     low: u32,
+    /// The size of the large steps among the last few.
+    usual: u32,
+    /// The steps since, each less than half of `usual`.
+    quiet: u8,
 }
 
 impl Estimate {
@@ -67,6 +76,11 @@ impl Estimate {
         let cost = narrow(each).max(1);
         self.low = cost.min(self.last);
         self.last = cost;
+        if cost >= self.usual / 2 || self.quiet == RARE_AFTER {
+            (self.usual, self.quiet) = (cost, 0);
+        } else {
+            self.quiet += 1;
+        }
         self.recent.insert(cost);
         self.window.insert(cost);
 
@@ -91,11 +105,14 @@ impl Estimate {
         // Costs that vary may top their peak a little. Costs that never vary need no margin.
         let margin = (peak / 16).min(peak.saturating_sub(self.low.into()));
         let expected = peak + margin;
-        if expected <= budget {
-            expected
-        } else {
+        let (usual, half) = (Nanos::from(self.usual), budget / 2);
+        if expected > budget {
             // No tick has room for the peak, so waiting for room would only starve the small steps.
-            Nanos::from(self.low).max(budget / 2)
+            usual.min(half).max(self.low.into())
+        } else if usual < peak / 2 {
+            expected.min(half)
+        } else {
+            expected
         }
     }
 }
@@ -167,9 +184,9 @@ mod tests {
 
     #[test]
     fn an_outlier_is_forgotten_after_two_windows() {
-        assert_eq!(steps_to_forget(1_000, 500), 60 + 64, "by peaks");
-        assert_eq!(steps_to_forget(16_000_000, 1_000_000), 32 + 64, "by work");
-        assert_eq!(steps_to_forget(32_000, 1), 960 + 1_024, "by steps");
+        assert_eq!(steps_to_forget(1_000, 500), 28 + 32, "by peaks");
+        assert_eq!(steps_to_forget(4_000_000, 1_000_000), 8 + 16, "by work");
+        assert_eq!(steps_to_forget(32_000, 1), 896 + 1_024, "by steps");
     }
 
     #[test]
@@ -184,5 +201,16 @@ mod tests {
         assert_eq!(after([3_000, 3_000]).expected(2_000), 3_000);
         assert_eq!(after([3_000, 10, 3_000]).expected(2_000), 1_000);
         assert_eq!(after([1_600, 10, 1_600]).expected(1_700), 1_700);
+    }
+
+    #[test]
+    fn a_rare_outlier_gets_half_the_budget_and_none_if_it_cannot_fit() {
+        let then_small =
+            |large, steps| after([vec![large; 2], vec![100; steps]].concat()).expected(2_000);
+        assert_eq!([then_small(1_600, 8), then_small(1_600, 9)], [1_700, 1_000]);
+        assert_eq!([then_small(3_000, 8), then_small(3_000, 9)], [1_000, 100]);
+        assert_eq!(then_small(800, 9), 850);
+        assert_eq!(after([1_600, 1_600, 800]).expected(2_000), 1_700, "half the peak is not small");
+        assert_eq!(after([1_600, 1_600, 800, 400]).expected(2_000), 1_000);
     }
 }

@@ -11,7 +11,7 @@ use crate::parts::report::SlowPoll;
 use crate::policy::{Estimate, History, Nanos};
 
 /// A task whose steps are known to be tiny has only one turn in this many learned from.
-const TINY_SAMPLING: u64 = 16;
+const TINY_SAMPLING: u64 = 64;
 
 /// What the turns of one tick add up to.
 #[derive(Default)]

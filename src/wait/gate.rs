@@ -135,11 +135,16 @@ impl Gate {
     }
 
     /// Gives up any place in the line. The task still has a turn coming, which calls the next.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn leave(&mut self) {
-        if let Some(ticket) = self.request.ticket.take()
-            && let Some(core) = self.issuer.take()
-        {
+        if self.request.ticket.is_some() {
+            self.return_ticket();
+        }
+    }
+
+    #[cold]
+    fn return_ticket(&mut self) {
+        if let (Some(ticket), Some(core)) = (self.request.ticket.take(), self.issuer.take()) {
             forget(&core, ticket);
         }
     }

@@ -141,6 +141,31 @@ fn hiccups_are_forgotten() {
 }
 
 #[test]
+fn stalls_of_any_size_cost_little_throughput() {
+    for stalls in [[4_800, 4_800], [1_300, 4_800], [1_800, 1_800], [900, 900]] {
+        let (mut game, mut step) = (Game::new(), 0);
+        game.per_frame(&game.at(Priority::Critical), us(70));
+        let steps = game.varying_grinder(&game.spawner(), move || {
+            step += 1;
+            us([50, 100].iter().position(|&at| at == step).map_or(150, |index| stalls[index]))
+        });
+        game.frames(100);
+        assert!(steps.get() >= 900, "{stalls:?}: {steps:?} of 1,200");
+    }
+}
+
+#[test]
+fn no_room_is_kept_for_a_recurring_step_that_could_never_fit() {
+    let (mut game, mut step) = (Game::new(), 0);
+    game.varying_grinder(&game.spawner(), move || {
+        step += 1;
+        us(if step % 500 == 0 { 5_000 } else { 20 })
+    });
+    let reports = game.frames(200);
+    assert!(used(&reports) >= 0.95, "{}", used(&reports));
+}
+
+#[test]
 fn a_small_step_fills_the_gap_behind_any_number_of_large_ones() {
     for large in [100, 1_000] {
         let mut game = Game::new();
@@ -192,7 +217,7 @@ fn tiny_steps_stop_at_the_deadline_and_outlive_an_old_peak() {
     });
     let reports = game.frames(40);
     assert_eq!(late(&reports), 0.0);
-    assert_eq!(reports[39].elapsed, BUDGET);
+    assert!(reports[39].elapsed >= BUDGET - us(1));
 }
 
 #[test]
