@@ -10,6 +10,7 @@ const { chromium } = require("playwright-core");
 
 const [ui, traceFile, frames, screenshot] = process.argv.slice(2);
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
+const DIALOG = ".pf-modal-dialog";
 const SLICES = "slice s join thread_track tt on s.track_id = tt.id join thread t using (utid)";
 
 async function serve() {
@@ -41,7 +42,10 @@ async function open(browser, origin) {
   const page = await context.newPage();
   page.setDefaultTimeout(180_000);
   await page.goto(origin);
-  await page.waitForFunction(() => window.app?.trace && !window.app.isLoadingTrace);
+  // A trace that cannot be loaded brings up a dialog.
+  const done = (dialog) => document.querySelector(dialog) || (window.app?.trace && !app.isLoadingTrace);
+  await page.waitForFunction(done, DIALOG, { polling: 200 });
+  assert.deepEqual(await page.locator(DIALOG).allInnerTexts(), [], "the UI shows an error");
   return page;
 }
 
@@ -114,7 +118,6 @@ async function check(page) {
      where s.category = 'job'`,
     ["autosave", "load tile", "remesh"].map((name) => [name, 1, 0]),
   );
-  assert.deepEqual(await page.locator(".pf-modal-dialog, .modal-dialog").allInnerTexts(), [], "the UI shows an error");
 }
 
 // Lets the tracks draw. On a busy machine the UI may never call itself idle.
