@@ -1,6 +1,6 @@
 //! `block_on` is an ordinary frame loop around one future.
 
-#[path = "failures/panics.rs"]
+#[path = "support/panics.rs"]
 mod panics;
 mod support;
 

@@ -1,9 +1,9 @@
 //! Jobs on an engine's pool keep their priorities, their cancellation and their place in a tick.
 
-#[path = "failures/panics.rs"]
+#[path = "support/panics.rs"]
 mod panics;
 mod support;
-#[path = "jobs/workers.rs"]
+#[path = "support/workers.rs"]
 mod workers;
 
 use std::sync::mpsc;

@@ -1,7 +1,7 @@
 //! `flush` waits for jobs and for the turns that their results bring, and for nothing else.
 
 mod support;
-#[path = "jobs/workers.rs"]
+#[path = "support/workers.rs"]
 mod workers;
 
 use std::time::Duration;

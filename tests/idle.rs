@@ -1,7 +1,7 @@
 //! `on_wake` and `next_tick` let a loop sleep while idle without losing a wake.
 
 mod support;
-#[path = "jobs/workers.rs"]
+#[path = "support/workers.rs"]
 mod workers;
 
 use std::future::pending;

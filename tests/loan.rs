@@ -1,6 +1,6 @@
 //! Lending the game's state to tasks for the length of a call.
 
-#[path = "failures/panics.rs"]
+#[path = "support/panics.rs"]
 mod panics;
 mod support;
 

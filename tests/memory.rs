@@ -109,3 +109,17 @@ fn dropping_the_executor_frees_everything() {
     };
     assert_eq!(growth(10, round).0, 0);
 }
+
+#[test]
+fn a_sleeping_task_takes_at_most_400_bytes_with_its_share_of_a_group() {
+    let mut game = Game::new();
+    let before = heap();
+    let groups: Vec<_> = (0..2_000).map(|_| game.group()).collect();
+    for group in groups.iter().flat_map(|group| [group; 10]) {
+        group.spawn_detached(async { sleep(HOUR).await });
+    }
+    game.frame();
+    let bytes = (heap().bytes - before.bytes) / 20_000;
+    assert!(bytes <= 400, "{bytes}");
+    assert_eq!(game.frame().polls, 0);
+}

@@ -1,6 +1,6 @@
 //! Misuse panics at the caller's line, and says what is wrong and what to do. Nesting is no misuse.
 
-#[path = "failures/panics.rs"]
+#[path = "support/panics.rs"]
 mod panics;
 mod support;
 

@@ -1,9 +1,9 @@
 //! Other threads start tasks on the executor's thread.
 
-#[path = "failures/panics.rs"]
+#[path = "support/panics.rs"]
 mod panics;
 mod support;
-#[path = "jobs/workers.rs"]
+#[path = "support/workers.rs"]
 mod workers;
 
 use std::future::pending;

@@ -1,9 +1,9 @@
 //! Dropping the executor loses no task, no save and no failure.
 
-#[path = "failures/panics.rs"]
+#[path = "support/panics.rs"]
 mod panics;
 mod support;
-#[path = "jobs/workers.rs"]
+#[path = "support/workers.rs"]
 mod workers;
 
 use std::future::{pending, poll_fn};

@@ -2,7 +2,7 @@
 #![cfg(feature = "tracing")]
 
 mod support;
-#[path = "jobs/workers.rs"]
+#[path = "support/workers.rs"]
 mod workers;
 
 use std::fmt::{Debug, Write};

@@ -6,8 +6,8 @@
 //! low-priority timers never stands before an urgent one.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
-use std::num::NonZeroU64;
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::task::Waker;
 
@@ -18,7 +18,7 @@ use crate::policy::{Nanos, PerPriority, Priority};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Due {
     time: Nanos,
-    serial: NonZeroU64,
+    serial: NonZeroU32,
 }
 
 enum Target {
@@ -32,15 +32,21 @@ pub(super) struct Timers {
     entries: RefCell<PerPriority<BTreeMap<Due, Target>>>,
     /// This clock's entries in its parent.
     posted: PerPriority<Cell<Option<Due>>>,
-    serial: Cell<u64>,
+    serial: Cell<u32>,
 }
 
 impl Timers {
     fn insert(&self, priority: Priority, time: Nanos, target: Target) -> Due {
-        let serial = NonZeroU64::MIN.saturating_add(self.serial.get());
-        self.serial.set(serial.get());
-        self.entries.borrow_mut()[priority].insert(Due { time, serial }, target);
-        Due { time, serial }
+        let entries = &mut self.entries.borrow_mut()[priority];
+        // The serial number wraps, so one may still be taken.
+        loop {
+            self.serial.set(self.serial.get().wrapping_add(1));
+            let Some(serial) = NonZeroU32::new(self.serial.get()) else { continue };
+            if let Entry::Vacant(entry) = entries.entry(Due { time, serial }) {
+                entry.insert(target);
+                return Due { time, serial };
+            }
+        }
     }
 
     /// The target is returned so that it is dropped after the borrow has ended.
@@ -126,7 +132,7 @@ impl GameTime {
 pub(crate) struct Timer {
     clock: Rc<GameTime>,
     time: Nanos,
-    serial: Option<NonZeroU64>,
+    serial: Option<NonZeroU32>,
     priority: Priority,
     /// The time lies beyond the end of the clock.
     never: bool,

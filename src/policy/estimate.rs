@@ -44,8 +44,7 @@ pub(crate) struct Estimate {
     window: TopTwo,
     /// The work seen in the current window.
     age: u32,
-    last: u32,
-    /// The smaller of the last two costs.
+    /// The smallest of the last two costs or, in a run of small steps, of the run.
     low: u32,
     /// The size of the large steps among the last few.
     usual: u32,
@@ -74,8 +73,7 @@ impl Estimate {
     #[inline]
     pub(crate) fn record_run(&mut self, each: Nanos, total: Nanos) {
         let cost = narrow(each).max(1);
-        self.low = cost.min(self.last);
-        self.last = cost;
+        self.low = cost.min(if self.quiet == 0 { self.usual } else { self.low });
         if cost >= self.usual / 2 || self.quiet == RARE_AFTER {
             (self.usual, self.quiet) = (cost, 0);
         } else {

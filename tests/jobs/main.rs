@@ -1,9 +1,10 @@
 //! Jobs: when they start, in what order, and when their results show.
 
-#[path = "../failures/panics.rs"]
+#[path = "../support/panics.rs"]
 mod panics;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/workers.rs"]
 mod workers;
 
 mod cancellation;

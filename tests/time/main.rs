@@ -2,7 +2,7 @@
 
 #[path = "../support/mod.rs"]
 mod support;
-#[path = "../jobs/workers.rs"]
+#[path = "../support/workers.rs"]
 mod workers;
 
 mod extremes;
