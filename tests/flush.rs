@@ -238,3 +238,20 @@ fn flush_until_keeps_its_deadline_and_can_be_called_until_it_is_done() {
         assert_eq!(jobs.iter().filter(|job| job.is_finished()).count(), 2 * call);
     }
 }
+
+#[test]
+fn a_low_reply_reaches_a_higher_task_that_grinds_while_it_waits() {
+    let mut game = Game::with(|builder| builder.external_pool(|work| work()));
+    let (clock, low) = (game.clock.clone(), game.at(framewise::Priority::Low));
+    let task = game.spawn(async move {
+        let grind = std::pin::pin!(async {
+            loop {
+                clock.advance(us(100));
+                framewise::yield_if_needed().await;
+            }
+        });
+        futures::future::select(grind, low.spawn_blocking(|| ())).await;
+    });
+    game.flush();
+    assert!(task.is_finished());
+}

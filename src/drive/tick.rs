@@ -188,10 +188,11 @@ impl<'a, 'g> Tick<'a, 'g> {
             }
             let chores = self.pending_chores(&state);
             if let Some(priority) = chores
-                && !state.queues.best_lane().is_some_and(|lane| lane.outranks(priority))
+                && (state.flushing
+                    || !state.queues.best_lane().is_some_and(|lane| lane.outranks(priority)))
             {
                 // One batch, then one turn, so that neither a flood of wake-ups nor a long queue
-                // shuts the other out.
+                // shuts the other out. A flush takes every reply, whatever its priority.
                 let deadline = state.budget.deadline();
                 drop(state);
                 self.chores(priority, BATCH, deadline);

@@ -40,6 +40,7 @@ pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoF
         probe: Gate::new(),
         expiry: Gate::new(),
         alarm: Alarm::new(duration),
+        retry: Alarm::Over,
     }
 }
 
@@ -53,6 +54,7 @@ pin_project! {
         probe: Gate,
         expiry: Gate,
         alarm: Alarm,
+        retry: Alarm,
     }
 }
 
@@ -73,13 +75,15 @@ impl<F: Future> Future for Timeout<F> {
             let _: Poll<()> = this.probe.wait(core);
             let late = this.alarm.set(core).map_or(Some(0), |timer| timer.overdue_by());
             if late.is_some_and(|late| held.result || held.timer > late) {
-                // What is being held back came in time, and will wake this when it goes on.
-                return this.expiry.wait(core);
+                // What is being held back came in time. It wakes this when it goes on, unless it has
+                // been dropped since, so look again in the next frame too.
+                *this.retry = Alarm::new(Duration::from_nanos(1));
+                return this.retry.poll(this.expiry, core, cx).map(|_| Err(TimedOut(())));
             }
             this.alarm.poll(this.expiry, core, cx).map(|_| Err(TimedOut(())))
         }));
         this.expiry.leave();
-        *this.alarm = Alarm::Over;
+        (*this.alarm, *this.retry) = (Alarm::Over, Alarm::Over);
         Poll::Ready(result)
     }
 }

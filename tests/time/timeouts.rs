@@ -105,3 +105,17 @@ fn finished_jobs_whose_results_the_budget_holds_back_do_not_time_out() {
     game.clock.advance(ms(1_000));
     assert_eq!(count_timed_out(&mut game, tasks), 0);
 }
+
+#[test]
+fn a_held_result_that_is_dropped_does_not_stop_the_timer() {
+    use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+    let mut game = Game::with(|builder| builder.external_pool(|work| work()));
+    let limited = timeout(std::time::Duration::ZERO, async {
+        // The job has run, but no tick has taken its reply.
+        assert!(framewise::spawn_blocking(|| ()).now_or_never().is_none());
+        std::future::pending::<()>().await;
+    });
+    let mut task = game.spawn(FuturesUnordered::from_iter([limited]).collect::<Vec<_>>());
+    game.frames(2);
+    assert!(task.try_take().unwrap().unwrap()[0].is_err());
+}
