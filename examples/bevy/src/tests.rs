@@ -115,6 +115,14 @@ fn timers_stand_still_while_virtual_time_is_paused() {
 }
 
 #[test]
+fn tasks_still_get_turns_while_virtual_time_is_paused() {
+    let mut app = app();
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    app.world_mut().spawn_empty().spawn_task(count_frames);
+    assert_eq!(count_after(&mut app, 3), 3);
+}
+
+#[test]
 fn despawning_cancels_only_that_entitys_tasks() {
     let mut app = app();
     let world = app.world_mut();
