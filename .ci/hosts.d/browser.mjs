@@ -4,6 +4,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
+import { availableParallelism, loadavg } from "node:os";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 
@@ -127,7 +128,8 @@ test("the page finishes its work inside the budget, with no error", async (t) =>
     kept = keepsBudget(on.busy, step);
   }
   await page.screenshot({ path: `${process.env.CARGO_TARGET_DIR}/browser.png` });
-  assert(kept, `none of ${RUNS} runs kept the budget`);
+  const load = `${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores`;
+  assert(kept, `none of ${RUNS} runs kept the budget; the load is ${load}`);
 });
 
 /** Calls one export of wasm-calls in a page of its own, as a trap leaves an instance unusable. */
