@@ -47,6 +47,17 @@ impl Lane {
         }
     }
 
+    /// The round lane of the same priority.
+    #[inline]
+    pub(super) fn as_round(self) -> Self {
+        match self {
+            Self::HighWoken => Self::HighRound,
+            Self::NormalWoken => Self::NormalRound,
+            Self::LowWoken => Self::LowRound,
+            other => other,
+        }
+    }
+
     /// The lane of the same kind at `priority`.
     pub(crate) fn at(self, priority: Priority) -> Self {
         match self {

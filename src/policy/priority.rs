@@ -97,6 +97,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_critical_is_lowered_to_high() {
+        assert_eq!(Priority::ALL.map(Priority::at_most_high), [High, High, Normal, Low]);
+    }
+
+    #[test]
+    fn values_are_listed_highest_first() {
+        let mut values = PerPriority::default();
+        (values[Critical], values[Low]) = (1, 4);
+        assert!(values.iter().eq(&[1, 0, 0, 4]));
+    }
+
+    #[test]
     fn a_set_yields_its_highest_member() {
         let mut set = PrioritySet::default();
         assert_eq!(set.highest(), None);

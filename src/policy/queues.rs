@@ -169,12 +169,8 @@ impl<K> Queues<K> {
     pub(crate) fn best_lane(&self) -> Option<Lane> {
         let first = (self.occupied & !bit(Lane::Cleanup)).trailing_zeros() as usize;
         let lane = *Lane::ALL.get(first)?;
-        let round = &self.queues[first | 1];
-        Some(if round.head_start > 0 && !round.ready.is_empty() {
-            Lane::ALL[first | 1]
-        } else {
-            lane
-        })
+        let round = &self.queues[lane.as_round() as usize];
+        Some(if round.head_start > 0 && !round.ready.is_empty() { lane.as_round() } else { lane })
     }
 
     /// Notes that `key`, taken from `lane`, has made progress.

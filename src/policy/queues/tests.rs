@@ -141,3 +141,18 @@ fn a_round_lane_shut_out_by_woken_tasks_gets_half_of_the_next_frame() {
         assert_eq!(queues.best_lane(), Some(NormalWoken));
     }
 }
+
+#[test]
+fn a_head_that_leaves_and_comes_back_waits_afresh() {
+    let (mut queues, keys) = with_keys(2);
+    keys.iter().for_each(|&key| queues.push(key, Ready(LowRound)));
+    next_frame(&mut queues);
+    queues.remove(keys[1]);
+    next_frame(&mut queues);
+    assert_eq!(queues.overdue(1), Some(LowRound));
+
+    queues.remove(keys[0]);
+    queues.push(keys[0], Ready(LowRound));
+    next_frame(&mut queues);
+    assert_eq!(queues.overdue(1), None);
+}
