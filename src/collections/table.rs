@@ -26,6 +26,13 @@ impl<K> Key<K> {
     }
 }
 
+impl<K> From<Key<K>> for usize {
+    #[inline]
+    fn from(key: Key<K>) -> Self {
+        key.index()
+    }
+}
+
 // Derived impls would demand the same traits of `K`.
 impl<K> Clone for Key<K> {
     fn clone(&self) -> Self {

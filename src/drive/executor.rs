@@ -77,7 +77,7 @@ impl Executor {
     #[track_caller]
     pub fn spawn<F>(&self, future: F) -> Task<F::Output>
     where
-        F: IntoFuture<IntoFuture: 'static>,
+        F: IntoFuture<Output: 'static, IntoFuture: 'static>,
     {
         self.spawner.spawn(future)
     }

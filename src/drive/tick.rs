@@ -12,7 +12,7 @@ use crate::parts::clock::nanos;
 use crate::parts::recorder::{TickKind, What};
 use crate::parts::report::FrameReport;
 use crate::parts::spans;
-use crate::policy::{NEVER, Nanos, Priority};
+use crate::policy::{Lane, NEVER, Nanos, Priority};
 use crate::state::{Core, Pick, State, TaskKey, current};
 
 /// On a real clock, work stops this long before the deadline, to leave time for returning.
@@ -241,7 +241,7 @@ impl<'a, 'g> Tick<'a, 'g> {
         };
         let key = admission.key;
         let Some(runnable) = core.begin_turn(&mut state, admission, self.now) else {
-            self.read_clock();
+            self.await_runnable(state, key);
             return true;
         };
         Core::call_line(state);
@@ -258,6 +258,22 @@ impl<'a, 'g> Tick<'a, 'g> {
         core.end_turn(core.state.borrow_mut(), self.now);
         self.report_failures();
         true
+    }
+
+    /// A task's runnable is in the inbox or on its way there, and will queue it again. Clean-up goes
+    /// first, so for a cancelled task the mail that is ahead of it is taken now.
+    #[cold]
+    fn await_runnable(&mut self, state: RefMut<'a, State>, key: TaskKey) {
+        let (core, before) = (self.core, self.now);
+        let priority = state.priority_if_cancelled(key);
+        drop(state);
+        if let Some(message) = priority.and_then(|priority| core.inbox.pop(priority)) {
+            core.state.borrow_mut().queues.push_front(key, Lane::Cleanup);
+            core.receive(message);
+            self.read_clock();
+            core.state.borrow_mut().budget.cleaned(self.now.saturating_sub(before));
+        }
+        self.read_clock();
     }
 
     fn poll_guest(&mut self, key: TaskKey) {

@@ -11,7 +11,7 @@ use futures::future::FusedFuture;
 use crate::parts::Line;
 use crate::parts::work::Value;
 use crate::policy::Priority;
-use crate::state::{Core, JobKey, Kind, Options, current};
+use crate::state::{Core, JobKey, Options, current};
 use crate::wait::Gate;
 
 /// Owns a closure that runs on a worker, and gives its result. **Dropping it cancels the job.**
@@ -118,8 +118,9 @@ impl<T> Future for Job<T> {
         let key = this
             .key
             .expect("a `Job` was awaited after its result had been taken; take it only once");
+        let serial = this.core.state.borrow().jobs.serial(key);
         if this.is_finished() {
-            ready!(this.gate.poll_if_in_task(cx, Kind::Result));
+            ready!(this.gate.poll_handle(cx, Some(serial)));
             return this.try_take().map_or(Poll::Pending, Poll::Ready);
         }
 
@@ -128,7 +129,9 @@ impl<T> Future for Job<T> {
         let mut state = this.core.state.borrow_mut();
         let task = state.turn.task.filter(|_| ours).map(|task| state.task_ref(task));
         let replaced = state.jobs.await_result(key, waker, task);
-        state.turn.marks.results_held += u32::from(task.is_some() && state.jobs.is_arriving(key));
+        if task.is_some() && state.jobs.is_arriving(key) {
+            state.turn.marks.hold_result(serial);
+        }
         let abandoned = state.jobs.is_abandoned(key);
         drop((state, replaced));
         assert!(

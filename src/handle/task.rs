@@ -11,7 +11,7 @@ use futures::future::FusedFuture;
 use crate::parts::Line;
 use crate::parts::error::{TaskError, catch, dispose};
 use crate::policy::Priority;
-use crate::state::{Core, Kind, Options, TaskCell, TaskKey, TaskRef};
+use crate::state::{Core, Options, TaskCell, TaskKey, TaskRef};
 use crate::wait::Gate;
 
 /// Owns a task, and gives its result. **Dropping it cancels the task.**
@@ -34,7 +34,11 @@ use crate::wait::Gate;
 pub struct Task<T> {
     stage: Stage<T>,
     gate: Gate,
+    /// `detach_then`, from where `T` was known to be `'static`, so that its callers need not know.
+    detach_with: fn(Self, Inspect<T>),
 }
+
+type Inspect<T> = fn(Result<T, TaskError>) -> Option<TaskError>;
 
 enum Stage<T> {
     Spawned(Claim<T>),
@@ -99,12 +103,13 @@ impl<T> Task<T> {
     pub(crate) fn start<F>(core: &Rc<Core>, options: &Options, at: Line, future: F) -> Self
     where
         F: Future<Output = T> + 'static,
+        T: 'static,
     {
         let stage = match core.spawn(options, at, future) {
             Ok((key, cell)) => Stage::Spawned(Claim { core: core.clone(), key, cell: Some(cell) }),
             Err(error) => Stage::Refused(error),
         };
-        Self { stage, gate: at.into() }
+        Self { stage, gate: at.into(), detach_with: |task, inspect| task.detach_then(inspect) }
     }
 
     /// Lets the task run on without a handle. It still ends with its group or its executor.
@@ -182,7 +187,7 @@ impl<T> Task<T> {
     }
 }
 
-impl<E: Into<Box<dyn Error>> + 'static> Task<Result<(), E>> {
+impl<E: Into<Box<dyn Error>>> Task<Result<(), E>> {
     /// Detaches the task, and passes an `Err` that it returns to the
     /// [failure hook](crate::Builder::on_failure). So a system can use `?` and still be heard.
     ///
@@ -196,7 +201,9 @@ impl<E: Into<Box<dyn Error>> + 'static> Task<Result<(), E>> {
     /// assert_eq!(executor.run_for(std::time::Duration::MAX).failures, 1);
     /// ```
     pub fn detach_and_report(self) {
-        self.detach_then(|result| Some(TaskError::error(result.ok()?.err()?.into().to_string())));
+        (self.detach_with)(self, |result| {
+            Some(TaskError::error(result.ok()?.err()?.into().to_string()))
+        });
     }
 }
 
@@ -213,7 +220,8 @@ impl<T> Future for Task<T> {
             let _ = Pin::new(cell).poll(cx);
             return this.gate.wait_if_in_task();
         }
-        ready!(this.gate.poll_if_in_task(cx, Kind::Result));
+        let serial = this.task_ref().map(|task| task.serial);
+        ready!(this.gate.poll_handle(cx, serial));
         Poll::Ready(
             this.try_take()
                 .expect("a `Task` was awaited after its result had been taken; take it only once"),

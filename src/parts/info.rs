@@ -40,6 +40,19 @@ pub struct TaskInfo {
 }
 
 impl TaskInfo {
+    /// For a job, or a task that never started.
+    pub(crate) fn without_turns(name: Name, at: Line, priority: Priority) -> Self {
+        Self {
+            name,
+            spawned_at: at,
+            waiting_at: at,
+            priority,
+            state: TaskState::Finished,
+            busy: Duration::ZERO,
+            polls: 0,
+        }
+    }
+
     /// Returns the name from [`Spawner::with_name`](crate::Spawner::with_name).
     pub fn name(&self) -> Option<&str> {
         self.name.get()

@@ -3,6 +3,7 @@
 pub(crate) mod background;
 pub(crate) mod clock;
 pub(crate) mod error;
+pub(crate) mod fence;
 pub(crate) mod game_time;
 pub(crate) mod inbox;
 pub(crate) mod info;

@@ -37,7 +37,7 @@ struct Shared<K> {
     reply: Box<dyn Fn(Priority, Reply<K>) + Send + Sync>,
 }
 
-impl<K> Shared<K> {
+impl<K: Copy> Shared<K> {
     fn run(&self, ((rank, _), work): (Place, Work<K>)) {
         (self.reply)(Priority::ALL[usize::from(rank)], work.run(&self.clock));
     }
@@ -66,12 +66,12 @@ impl<K> Shared<K> {
 
 /// What an external pool is given for each job: the right to run the best job in the queue. So
 /// priorities and cancellation hold, in whatever order that pool works.
-struct Ticket<K> {
+struct Ticket<K: Copy> {
     shared: Option<Arc<Shared<K>>>,
     serial: u64,
 }
 
-impl<K> Ticket<K> {
+impl<K: Copy> Ticket<K> {
     fn redeem(mut self) {
         let Some(shared) = self.shared.take() else { return };
         let mut queue = lock(&shared.queue);
@@ -84,7 +84,7 @@ impl<K> Ticket<K> {
     }
 }
 
-impl<K> Drop for Ticket<K> {
+impl<K: Copy> Drop for Ticket<K> {
     /// An unused ticket may leave a job that nobody will run. That job fails rather than hangs.
     fn drop(&mut self) {
         let Some(shared) = self.shared.take() else { return };
@@ -109,7 +109,7 @@ pub(crate) struct Pool<K> {
     external: Option<Submit>,
 }
 
-impl<K: Send + 'static> Pool<K> {
+impl<K: Copy + Send + 'static> Pool<K> {
     /// Starts the workers. Returns `None` if there are none, because none were asked for or the OS
     /// would start none. Every job that is not withdrawn leads to exactly one call of `reply`.
     pub(crate) fn start(

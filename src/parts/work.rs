@@ -6,6 +6,7 @@ use std::thread::{self, Thread};
 
 use super::clock::Clock;
 use super::error::{Payload, TaskError, catch, dispose};
+use super::fence::Fence;
 use super::scoped::{Scoped, scoped_thread_local};
 use super::spans::Span;
 use super::sync::{AtomicU8, Ordering};
@@ -41,9 +42,14 @@ impl Interest {
     const DETACHED: u8 = 1;
     const CANCELLED: u8 = 2;
     const OVER: u8 = 4;
+    const KEEP: u8 = 8;
 
     pub(crate) fn new() -> Self {
         Self(Arc::new(AtomicU8::new(0)))
+    }
+
+    pub(crate) fn keep(&self) {
+        self.mark(Self::KEEP);
     }
 
     pub(crate) fn detach(&self) {
@@ -73,16 +79,20 @@ pub(crate) struct Work<K> {
     pub(crate) key: K,
     pub(crate) closure: Box<dyn FnOnce() -> Value + Send>,
     pub(crate) interest: Interest,
+    /// The group and the serial number of the task that submitted it.
+    pub(crate) fence: Option<(Arc<Fence>, u64)>,
     pub(crate) span: Span,
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum Outcome<K> {
     Value(Value),
     Panic(Payload),
     /// Nobody wanted the result, so it is gone. Dropping it may have failed.
     Unwanted(Option<TaskError>),
     /// An external pool dropped the job without running it.
     Lost,
+    /// Its task has been cancelled, so it did not start. Its handle may yet outlive that task.
+    Fenced(Work<K>),
 }
 
 /// Where and when a job ran.
@@ -94,14 +104,23 @@ pub(crate) struct Run {
 
 pub(crate) struct Reply<K> {
     pub(crate) key: K,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: Outcome<K>,
     pub(crate) run: Option<Run>,
 }
 
-impl<K> Work<K> {
+impl<K: Copy> Work<K> {
     /// Runs the job. It never unwinds.
     pub(crate) fn run(self, clock: &Clock) -> Reply<K> {
-        let Self { key, closure, interest, span } = self;
+        if !self.interest.has(Interest::KEEP | Interest::CANCELLED)
+            && self.fence.as_ref().is_some_and(|(fence, task)| fence.stops(*task))
+        {
+            return Reply {
+                key: self.key,
+                outcome: Outcome::Fenced(Self { fence: None, ..self }),
+                run: None,
+            };
+        }
+        let Self { key, closure, interest, span, .. } = self;
         if interest.has(Interest::CANCELLED) {
             return Reply { key, outcome: Outcome::Unwanted(dispose(closure)), run: None };
         }

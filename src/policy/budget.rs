@@ -3,7 +3,7 @@
 use super::Nanos;
 
 /// What the first step of a turn is excused from. Each level includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Grant {
     Nothing,
     /// It runs however short the slice is.

@@ -9,7 +9,7 @@ use event_listener::EventListener;
 use futures::future::FusedFuture;
 
 use super::Spawner;
-use crate::state::{Kind, Scope, State};
+use crate::state::{Scope, State};
 use crate::wait::{Gate, debug_wait};
 
 /// Owns tasks and child groups, and has its own game time. **Dropping it cancels them.**
@@ -180,7 +180,7 @@ impl Future for Join {
         }
         *listener = None;
         // A loop that joins an empty group has no result to deliver, and must not hold a flush up.
-        ready!(gate.poll_if_in_task(cx, if *had_tasks { Kind::Result } else { Kind::Plain }));
+        ready!(gate.poll_handle(cx, had_tasks.then_some(0)));
         *scope = None;
         Poll::Ready(())
     }

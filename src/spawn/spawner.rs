@@ -116,7 +116,7 @@ impl Spawner {
     #[track_caller]
     pub fn spawn<F>(&self, future: F) -> Task<F::Output>
     where
-        F: IntoFuture<IntoFuture: 'static>,
+        F: IntoFuture<Output: 'static, IntoFuture: 'static>,
     {
         Task::start(&self.core, &self.options, Location::caller(), future.into_future())
     }
@@ -182,7 +182,7 @@ impl fmt::Debug for Spawner {
 #[track_caller]
 pub fn spawn<F>(future: F) -> Task<F::Output>
 where
-    F: IntoFuture<IntoFuture: 'static>,
+    F: IntoFuture<Output: 'static, IntoFuture: 'static>,
 {
     Spawner::of_running_task(
         "spawn",

@@ -16,6 +16,7 @@ use super::{Core, Message, Options, TaskKey, current};
 use crate::parts::Line;
 use crate::parts::error::{Payload, TaskError, catch, dispose};
 use crate::parts::inbox::Inbox;
+use crate::parts::info::TaskInfo;
 use crate::policy::{Lane, Priority};
 
 pub(crate) type Runnable = async_task::Runnable<Address>;
@@ -69,7 +70,19 @@ impl Core {
         future: F,
     ) -> Result<(TaskKey, TaskCell<F::Output>), TaskError> {
         let mut state = self.state.borrow_mut();
-        let key = state.vacancy(&options.scope)?;
+        let key = match state.vacancy(&options.scope) {
+            Ok(key) => key,
+            Err(error) => {
+                drop(state);
+                if let Some(failure) = dispose(future) {
+                    self.fail(
+                        TaskInfo::without_turns(options.name.clone(), at, options.priority),
+                        failure,
+                    );
+                }
+                return Err(error);
+            }
+        };
         let address = Address {
             inbox: self.inbox.clone(),
             key,

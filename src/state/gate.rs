@@ -37,33 +37,27 @@ pub(crate) struct Request {
     pub(crate) idle: bool,
 }
 
-/// What to do once the state is no longer borrowed.
-#[derive(Default)]
+/// What the caller has to do once the state is no longer borrowed.
 #[must_use]
-pub(crate) struct Decision {
-    pub(crate) go: bool,
-    pub(crate) to_wake: Option<Waker>,
-    pub(crate) to_drop: Option<Waker>,
-    /// Wake the branch's own waker, which makes `FuturesUnordered` stop polling its siblings.
-    pub(crate) bail: bool,
+pub(crate) enum Decision {
+    /// Go on, after dropping the branch's old waker and waking the next in line.
+    Go { old: Option<Waker>, next: Option<Waker> },
+    /// Stay pending. If the branch has a waker of its own, leave it with the ticket. With `bail`,
+    /// wake it too, which makes `FuturesUnordered` stop polling its siblings.
+    Wait { bail: bool },
+    /// Stay pending for good: the task is cancelled.
+    Stop,
 }
 
 impl State {
-    /// `waker` is `None` where it is the task's own.
-    pub(crate) fn decide(
-        &mut self,
-        request: &mut Request,
-        kind: Kind,
-        waker: Option<Waker>,
-        now: Nanos,
-    ) -> Decision {
+    pub(crate) fn decide(&mut self, request: &mut Request, kind: Kind, now: Nanos) -> Decision {
         let task = self.turn.key();
         let same_site = self.turn.site_if_at(request.at);
         self.pause_at_gate(now);
         let slot = &self.tasks[task];
         let standing = slot.scope.standing(self.epoch);
         if slot.life != Life::Live || standing.cancels(slot.serial) {
-            return Decision { to_drop: waker, ..Decision::default() };
+            return Decision::Stop;
         }
 
         let site = same_site.unwrap_or_else(|| self.sites.awaited(slot.origin, request.at));
@@ -81,7 +75,7 @@ impl State {
         // The turn's grant is for a step that was waiting. A wait first polled in this turn comes
         // after a step that has had it.
         let entitled = request.waited && (request.ticket.is_none() || loose || leads);
-        let grant = if entitled && self.turn.grant > exempt { self.turn.grant } else { exempt };
+        let grant = if entitled { exempt.max(self.turn.grant) } else { exempt };
         let in_order = slot.line.front().is_none_or(|head| Some(head) == request.ticket)
             || loose
             || (idle_probe && request.ticket.is_none())
@@ -95,11 +89,9 @@ impl State {
             self.turn.stop = self.turn.slice_end.min(self.budget.cutoff(expected));
             let reserved = exempt != Grant::Nothing && self.turn.head.is_some() && !leads;
             let ticket = request.ticket.take();
-            let decision = Decision {
-                go: true,
-                to_drop: ticket.and_then(|key| self.remove_waiter(key)).or(waker),
-                to_wake: ticket.and_then(|_| self.call_head(task)),
-                bail: false,
+            let decision = Decision::Go {
+                old: ticket.and_then(|key| self.remove_waiter(key)),
+                next: ticket.and_then(|_| self.call_head(task)),
             };
             self.turn.marks.result_passed |= kind == Kind::Result;
             if kind != Kind::Probe {
@@ -110,14 +102,12 @@ impl State {
 
         self.turn.marks.refused = true;
         self.turn.marks.held |= in_order && verdict == Verdict::DoesNotFit;
-        self.turn.marks.results_held += u32::from(kind == Kind::Result);
-        let bail = waker.is_some()
-            && request.ticket.is_none()
+        let bail = request.ticket.is_none()
             && self.budget.has_passed(now)
             && self.turn.grant != Grant::Deadline
             && self.turn.occasion != Occasion::Critical;
-        let to_drop = self.join_line(request, site, kind, waker);
-        Decision { bail, to_drop, ..Decision::default() }
+        self.join_line(request, site, kind);
+        Decision::Wait { bail }
     }
 
     /// Counts a step that has passed as begun. The turn's grant goes with it, unless it is `reserved`
@@ -134,14 +124,8 @@ impl State {
         }
     }
 
-    /// Puts a branch in the running task's line. Returns the waker that it replaces, to be dropped.
-    fn join_line(
-        &mut self,
-        request: &mut Request,
-        site: Site,
-        kind: Kind,
-        waker: Option<Waker>,
-    ) -> Option<Waker> {
+    /// Puts a branch in the running task's line.
+    fn join_line(&mut self, request: &mut Request, site: Site, kind: Kind) {
         let task = self.turn.key();
         let had_ticket = request.ticket.is_some();
         let key = *request.ticket.get_or_insert_with(|| self.waiters.insert());
@@ -158,16 +142,14 @@ impl State {
         }
         request.waited = true;
         self.turn.wish(Wish::Event, request.at);
-        self.turn.close_fast_paths();
-        let waiter = &mut self.waiters.all[key];
-        waiter.has_result = kind == Kind::Result;
-        std::mem::replace(&mut waiter.waker, waker)
+        self.waiters.all[key].has_result = kind == Kind::Result;
     }
 
     /// `yield_now` for a branch with a waker of its own: it waits in the line for a later turn.
-    pub(crate) fn yield_in_line(&mut self, request: &mut Request, waker: Waker) -> Option<Waker> {
+    pub(crate) fn yield_in_line(&mut self, request: &mut Request) {
+        self.turn.close_fast_paths();
         self.turn.wish(Wish::Turn, request.at);
         let site = self.sites.awaited(self.tasks[self.turn.key()].origin, request.at);
-        self.join_line(request, site, Kind::Plain, Some(waker))
+        self.join_line(request, site, Kind::Plain);
     }
 }

@@ -23,6 +23,7 @@ impl State {
     pub(crate) fn cancel_scope(&mut self, scope: &Rc<Scope>, dropped: bool) {
         let cancelled_through = if dropped { Standing::DROPPED } else { self.serial };
         self.mark(scope, Standing { cancelled_through, ..scope.own.get() });
+        scope.fence.get().inspect(|fence| fence.raise(cancelled_through));
         self.queue_sweep(scope);
     }
 

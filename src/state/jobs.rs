@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::{Core, Options, Phase, State, TaskKey, TaskRef, current, wake};
 use crate::collections::{Arena, Key};
 use crate::parts::error::{Payload, TaskError, dispose};
-use crate::parts::info::{TaskInfo, TaskState};
+use crate::parts::info::TaskInfo;
 use crate::parts::name::Name;
 use crate::parts::recorder::What;
 use crate::parts::work::{Interest, Outcome, Reply, Value, Work};
@@ -41,8 +41,8 @@ pub(crate) struct JobSlot {
     name: Name,
     at: Line,
     interest: Interest,
-    /// The serial number of the task that submitted it.
-    owner: Option<u64>,
+    /// The task that submitted it.
+    owner: Option<TaskRef>,
     /// With no pool: the hidden task that will run it.
     runner: Option<TaskKey>,
     has_handle: bool,
@@ -58,15 +58,7 @@ impl JobSlot {
     }
 
     fn info(&self, busy: Duration) -> TaskInfo {
-        TaskInfo {
-            name: self.name.clone(),
-            spawned_at: self.at,
-            waiting_at: self.at,
-            priority: self.priority,
-            state: TaskState::Finished,
-            busy,
-            polls: 0,
-        }
+        TaskInfo { busy, ..TaskInfo::without_turns(self.name.clone(), self.at, self.priority) }
     }
 }
 
@@ -98,6 +90,10 @@ impl Jobs {
         Some(work)
     }
 
+    pub(crate) fn serial(&self, key: JobKey) -> u64 {
+        self.all[key].serial
+    }
+
     pub(crate) fn is_done(&self, key: JobKey) -> bool {
         matches!(self.all[key].stage, Stage::Done(_))
     }
@@ -121,6 +117,7 @@ impl Jobs {
 
     pub(crate) fn must_finish(&mut self, key: JobKey) {
         self.all[key].must_finish = true;
+        self.all[key].interest.keep();
     }
 
     /// Returns the waker that `waker` replaces, to be dropped.
@@ -149,7 +146,8 @@ impl Core {
             Some(owner) if options.name.get().is_none() => owner.name.clone(),
             _ => options.name.clone(),
         };
-        let owner = owner.map(|owner| owner.serial);
+        let fence = owner.and_then(|owner| Some((owner.scope.fence()?, owner.serial)));
+        let owner = state.turn.task.map(|task| state.task_ref(task));
         drop(state);
         let span = spans::job(&name, at);
 
@@ -157,7 +155,7 @@ impl Core {
         let (serial, key, interest) =
             (state.next_serial(), state.jobs.all.next_key(), Interest::new());
         state.jobs.all.insert(JobSlot {
-            stage: Stage::Kept(Work { key, closure, interest: interest.clone(), span }),
+            stage: Stage::Kept(Work { key, closure, interest: interest.clone(), fence, span }),
             serial,
             priority: options.priority,
             name,
@@ -171,7 +169,7 @@ impl Core {
             awaiter: None,
         });
         state.jobs.outstanding += 1;
-        state.jobs.by_owner.extend(owner.map(|owner| ((owner, serial), key)));
+        state.jobs.by_owner.extend(owner.map(|owner| ((owner.serial, serial), key)));
         let phase = state.phase;
         drop(state);
 
@@ -221,7 +219,7 @@ impl Core {
     }
 
     /// Runs a job that is `Kept`, or drops its closure if it has been cancelled.
-    fn run_job_here(&self, key: JobKey) {
+    fn run_job_here(self: &Rc<Self>, key: JobKey) {
         let mut state = self.state.borrow_mut();
         state.jobs.all[key].runner = None;
         let Some(work) = state.jobs.take_kept(key, Stage::Here) else { return };
@@ -232,13 +230,14 @@ impl Core {
     }
 
     /// Makes a job's outcome visible.
-    pub(super) fn settle_job(&self, Reply { key, outcome, run }: Reply<JobKey>) {
+    pub(super) fn settle_job(self: &Rc<Self>, Reply { key, outcome, run }: Reply<JobKey>) {
         let (result, failure) = match outcome {
             Outcome::Value(value) => (Some(Ok(value)), None),
             Outcome::Panic(payload) => {
                 let failure = TaskError::describe(&payload);
                 (Some(Err(payload)), Some(failure))
             }
+            Outcome::Fenced(work) => return self.take_fenced(work),
             Outcome::Unwanted(failure) => (None, failure),
             Outcome::Lost => {
                 (Some(Err(Box::new(LOST) as Payload)), Some(TaskError::error(LOST.to_owned())))
@@ -253,7 +252,7 @@ impl Core {
         let busy = run.as_ref().map_or(0, |run| run.end.saturating_sub(run.start));
         let info = job.info(Duration::from_nanos(busy));
         if let Some(owner) = job.owner {
-            state.jobs.by_owner.remove(&(owner, job.serial));
+            state.jobs.by_owner.remove(&(owner.serial, job.serial));
         }
         if let Some(run) = run.filter(|_| was_away) {
             state.recorder.record(run.start, run.end, || What::Job {

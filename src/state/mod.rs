@@ -100,7 +100,7 @@ pub(crate) struct State {
     /// Tasks with [`slot::Slot::owed`] set.
     owed: usize,
     /// Numbers tasks, jobs and groups in the order they were made.
-    serial: u64,
+    pub(crate) serial: u64,
     sites: sites::Sites,
     criticals: ready::Criticals,
     /// What to do when a task ends, for the few handles that nobody polls.

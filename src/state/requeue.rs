@@ -80,7 +80,7 @@ impl State {
             Occasion::Overdue => progressed && !slot.share.is_endless(),
         };
         // A task that was stopped while taking results may have more behind its next await.
-        let owed = marks.results_held > 0
+        let owed = marks.result_held.is_some()
             || marks.result_passed
             || (slot.owed && slot.polls > 1 && !self.flushing);
         let lane = turn.lane.at(slot.priority);

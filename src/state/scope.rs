@@ -3,10 +3,11 @@
 //! Cancelling or pausing a group only marks its node. A task finds out by looking up the tree, and
 //! the answer is cached until any group changes.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::iter;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 use event_listener::Event;
 
@@ -14,6 +15,7 @@ use super::TaskKey;
 use super::slot::Slot;
 use crate::collections::{Arena, List};
 use crate::parts::error::{catch, dispose};
+use crate::parts::fence::Fence;
 use crate::parts::game_time::GameTime;
 
 /// What a group and its ancestors mean for a task in it.
@@ -56,6 +58,8 @@ pub(crate) struct Scope {
     pub(crate) own: Cell<Standing>,
     /// With the ancestors' counted in, and the epoch at which that was done.
     inherited: Cell<(u64, Standing)>,
+    /// Made when the first job is submitted from here or below.
+    pub(super) fence: OnceCell<Arc<Fence>>,
     pub(crate) time: Rc<GameTime>,
     pub(super) scale: Cell<f64>,
     /// Tasks that have not been dropped, here and below.
@@ -72,6 +76,7 @@ impl Scope {
             own: Cell::default(),
             // At epoch zero no group has been marked, so the default is right.
             inherited: Cell::default(),
+            fence: OnceCell::new(),
             time: GameTime::new(parent.map(|parent| parent.time.clone())),
             scale: Cell::new(1.0),
             len: Cell::new(0),
@@ -119,6 +124,16 @@ impl Scope {
             });
         self.inherited.set((epoch, standing));
         standing
+    }
+
+    /// `None` for the root, which cannot be cancelled.
+    pub(super) fn fence(&self) -> Option<Arc<Fence>> {
+        let parent = self.parent.as_ref()?;
+        Some(
+            self.fence
+                .get_or_init(|| Fence::new(self.own.get().cancelled_through, parent.fence()))
+                .clone(),
+        )
     }
 
     /// Makes a new task a member, and counts it.

@@ -16,7 +16,7 @@ pub(crate) type TaskKey = Key<Slot>;
 /// Names a task that may have ended, and whose key may have been reused.
 #[derive(Clone, Copy)]
 pub(crate) struct TaskRef {
-    pub(super) serial: u64,
+    pub(crate) serial: u64,
     pub(super) key: TaskKey,
 }
 

@@ -91,6 +91,17 @@ impl State {
             .map(|_| task.key)
     }
 
+    pub(super) fn has_ended(&self, task: TaskRef) -> bool {
+        self.tasks
+            .get(task.key)
+            .is_none_or(|slot| slot.serial != task.serial || slot.life == Life::Finished)
+    }
+
+    pub(crate) fn priority_if_cancelled(&self, key: TaskKey) -> Option<Priority> {
+        let slot = &self.tasks[key];
+        (slot.life == Life::Cancelled).then_some(slot.priority)
+    }
+
     pub(crate) fn live_tasks(&self) -> usize {
         self.live
     }
@@ -219,6 +230,8 @@ impl Core {
     fn finish_slowly(self: &Rc<Self>, mut state: RefMut<'_, State>, key: TaskKey, life: Life) {
         let slot = &state.tasks[key];
         let (scope, serial, handle) = (slot.scope.clone(), slot.serial, slot.handle);
+        // A task may also return in the very turn in which its group is cancelled.
+        let cancelled = life == Life::Cancelled || scope.standing(state.epoch).cancels(serial);
         if life == Life::Live {
             scope.leave(&mut state.tasks, key);
         }
@@ -232,7 +245,7 @@ impl Core {
 
         scope.count_out();
         orphans.into_iter().for_each(|waker| wake(Some(waker)));
-        if life == Life::Cancelled {
+        if cancelled {
             self.resume_jobs_of(serial);
         }
         if let Some(watcher) = watcher {

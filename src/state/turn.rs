@@ -1,5 +1,6 @@
 //! The running turn, and the gate's fast paths through it.
 
+use std::num::NonZeroU64;
 use std::panic::Location;
 use std::ptr;
 use std::task::Waker;
@@ -55,11 +56,19 @@ pub(crate) struct Marks {
     pub(super) held: bool,
     pub(super) head_seen: bool,
     pub(super) ended: bool,
-    /// Results of tasks and jobs that exist, but that their awaiters did not get.
-    pub(crate) results_held: u32,
+    /// The lowest serial number among tasks and jobs that are over, but whose awaiters did not get
+    /// the result.
+    pub(crate) result_held: Option<NonZeroU64>,
     pub(super) result_passed: bool,
     /// One more than how long ago the earliest timer that the gate has refused was due, or zero.
     pub(crate) timer_held: Nanos,
+}
+
+impl Marks {
+    pub(crate) fn hold_result(&mut self, serial: u64) {
+        let serial = NonZeroU64::new(serial).unwrap_or(NonZeroU64::MIN);
+        self.result_held = Some(self.result_held.map_or(serial, |held| held.min(serial)));
+    }
 }
 
 pub(crate) struct Turn {

@@ -55,6 +55,11 @@ impl Waiters {
         })
     }
 
+    /// Returns the waker that it replaces, to be dropped.
+    pub(crate) fn set_waker(&mut self, key: WaiterKey, waker: Option<Waker>) -> Option<Waker> {
+        std::mem::replace(&mut self.all[key].waker, waker)
+    }
+
     pub(crate) fn begin_frame(&mut self) {
         for priority in Priority::ALL {
             self.due[priority].append(&mut self.all, &mut self.next_frame[priority]);

@@ -62,23 +62,50 @@ impl Gate {
     #[inline(never)]
     fn poll_slowly(&mut self, core: &Rc<Core>, waker: &Waker, kind: Kind, now: u64) -> Poll<()> {
         self.bind(core);
-        let own = core.state.borrow().turn.is_own(waker);
-        let kept = (!own).then(|| waker.clone());
-        let Decision { go, to_wake, to_drop, bail } =
-            core.state.borrow_mut().decide(&mut self.request, kind, kept, now);
-        self.issuer = self.request.ticket.map(|_| core.clone());
-        drop(to_drop);
-        state::wake(to_wake);
-        if bail {
-            waker.wake_by_ref();
+        let decision = core.state.borrow_mut().decide(&mut self.request, kind, now);
+        match decision {
+            Decision::Go { old, next } => {
+                self.issuer = None;
+                drop(old);
+                state::wake(next);
+                return Poll::Ready(());
+            }
+            Decision::Wait { bail } => {
+                if self.keep_waker(core, waker) && bail {
+                    waker.wake_by_ref();
+                }
+            }
+            Decision::Stop => {}
         }
-        if go { Poll::Ready(()) } else { Poll::Pending }
+        Poll::Pending
+    }
+
+    /// For a branch that has just joined the line. Says whether it has a waker of its own.
+    fn keep_waker(&mut self, core: &Rc<Core>, waker: &Waker) -> bool {
+        self.issuer = Some(core.clone());
+        let shared = core.state.borrow().turn.is_own(waker);
+        let kept = (!shared).then(|| waker.clone());
+        let old = self
+            .request
+            .ticket
+            .and_then(|key| core.state.borrow_mut().waiters.set_waker(key, kept));
+        drop(old);
+        !shared
     }
 
     /// For a handle, which may also be awaited outside any task. There it has no budget to keep.
+    /// `serial` is that of the task or job whose result lies behind the gate, if one does.
     #[inline]
-    pub(crate) fn poll_if_in_task(&mut self, cx: &Context<'_>, kind: Kind) -> Poll<()> {
-        current::with_task(|core| self.poll(core, cx, kind)).unwrap_or_else(|| {
+    pub(crate) fn poll_handle(&mut self, cx: &Context<'_>, serial: Option<u64>) -> Poll<()> {
+        let in_task = current::with_task(|core| {
+            let passed =
+                self.poll(core, cx, if serial.is_some() { Kind::Result } else { Kind::Plain });
+            if let (Poll::Pending, Some(serial)) = (passed, serial) {
+                core.state.borrow_mut().turn.marks.hold_result(serial);
+            }
+            passed
+        });
+        in_task.unwrap_or_else(|| {
             self.leave();
             Poll::Ready(())
         })
@@ -116,15 +143,14 @@ impl Gate {
         if core.state.borrow().turn.is_own(cx.waker()) {
             return self.wish(core, Wish::Turn);
         }
-        self.yield_in_line(core, cx.waker().clone());
+        self.yield_in_line(core, cx.waker());
         Poll::Pending
     }
 
-    fn yield_in_line(&mut self, core: &Rc<Core>, waker: Waker) {
+    fn yield_in_line(&mut self, core: &Rc<Core>, waker: &Waker) {
         self.bind(core);
-        let replaced = core.state.borrow_mut().yield_in_line(&mut self.request, waker);
-        self.issuer = Some(core.clone());
-        drop(replaced);
+        core.state.borrow_mut().yield_in_line(&mut self.request);
+        self.keep_waker(core, waker);
     }
 
     /// A ticket means nothing to another executor.

@@ -2,6 +2,7 @@
 
 use std::cell::RefMut;
 use std::error::Error;
+use std::num::NonZeroU64;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -41,6 +42,7 @@ pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoF
         expiry: Gate::new(),
         alarm: Alarm::new(duration),
         retry: Alarm::Over,
+        newest: None,
     }
 }
 
@@ -55,6 +57,9 @@ pin_project! {
         expiry: Gate,
         alarm: Alarm,
         retry: Alarm,
+        // The serial number of the newest task or job when the time was found to be up. Results of
+        // later ones do not count, or a steady supply of them would hold it off for ever.
+        newest: Option<u64>,
     }
 }
 
@@ -74,7 +79,11 @@ impl<F: Future> Future for Timeout<F> {
             }
             let _: Poll<()> = this.probe.wait(core);
             let late = this.alarm.set(core).map_or(Some(0), |timer| timer.overdue_by());
-            if late.is_some_and(|late| held.result || held.timer > late) {
+            let came_in_time = |late| {
+                let newest = *this.newest.get_or_insert_with(|| core.state.borrow().serial);
+                held.result.is_some_and(|serial| serial.get() <= newest) || held.timer > late
+            };
+            if late.is_some_and(came_in_time) {
                 // What is being held back came in time. It wakes this when it goes on, unless it has
                 // been dropped since, so look again in the next frame too.
                 *this.retry = Alarm::new(Duration::from_nanos(1));
@@ -90,18 +99,20 @@ impl<F: Future> Future for Timeout<F> {
 
 /// What the budget held back during a poll.
 struct Held {
-    result: bool,
+    /// As `Marks::result_held`.
+    result: Option<NonZeroU64>,
     /// As `Marks::timer_held`.
     timer: Nanos,
 }
 
 fn watch_gate<R>(core: &Core, poll: impl FnOnce() -> R) -> (R, Held) {
     let marks = || RefMut::map(core.state.borrow_mut(), |state| &mut state.turn.marks);
-    let results = marks().results_held;
+    let result = marks().result_held.take();
     let timer = mem::take(&mut marks().timer_held);
     let polled = poll();
     let mut marks = marks();
-    let held = Held { result: marks.results_held != results, timer: marks.timer_held };
+    let held = Held { result: marks.result_held, timer: marks.timer_held };
+    result.into_iter().for_each(|serial| marks.hold_result(serial.get()));
     marks.timer_held = timer.max(held.timer);
     (polled, held)
 }

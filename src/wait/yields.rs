@@ -67,8 +67,9 @@ debug_wait!(YieldIfNeeded, gate);
 
 /// Goes behind the other ready tasks of the same priority, and on in this frame if time allows.
 ///
-/// A task that waits for something in a `yield_now` loop uses up the whole budget. Await that
-/// thing, or use [`wait_until`](crate::wait_until).
+/// It gives up the rest of the task's slice, however long that is, so for long work it gets less
+/// time than [`yield_if_needed`] does. A task that waits for something in a `yield_now` loop uses
+/// up the whole budget. Await that thing, or use [`wait_until`](crate::wait_until).
 ///
 /// # Panics
 ///

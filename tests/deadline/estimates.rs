@@ -300,3 +300,25 @@ fn time_left_counts_down_to_the_deadline() {
     game.frame_with(Duration::MAX);
     assert_eq!(task.try_take().unwrap().unwrap(), [BUDGET, us(500), Duration::ZERO, Duration::MAX]);
 }
+
+#[test]
+fn tasks_of_one_line_are_told_apart_at_each_of_their_awaits() {
+    let mut game = Game::new();
+    for cost in COSTS {
+        let clock = game.clock.clone();
+        let task = async move {
+            loop {
+                clock.advance(us(cost));
+                yield_if_needed().await;
+                clock.advance(us(cost));
+                yield_if_needed().await;
+                clock.advance(us(cost / 2));
+                yield_if_needed().await;
+            }
+        };
+        game.spawn(task).detach();
+    }
+    let reports = game.frames(220).split_off(20);
+    assert_eq!(late(&reports), 0.0);
+    assert!(used(&reports) >= 0.95, "{}", used(&reports));
+}

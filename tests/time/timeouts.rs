@@ -119,3 +119,16 @@ fn a_held_result_that_is_dropped_does_not_stop_the_timer() {
     game.frames(2);
     assert!(task.try_take().unwrap().unwrap()[0].is_err());
 }
+
+#[test]
+fn a_steady_supply_of_results_does_not_hold_a_timeout_off() {
+    use futures::{StreamExt, stream};
+    let mut game = Game::new();
+    let clock = game.clock.clone();
+    let results =
+        stream::repeat(()).map(|()| framewise::spawn_blocking(|| ())).buffer_unordered(16);
+    let mut task =
+        game.spawn(timeout(ms(100), results.map(move |()| clock.advance(us(500))).count()));
+    game.frames(20);
+    assert!(task.try_take().unwrap().unwrap().is_err());
+}

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{JobKey, JobSlot, Stage};
 use crate::parts::error::dispose;
+use crate::parts::work::Work;
 use crate::policy::Priority;
 use crate::state::{Core, Phase, State};
 
@@ -16,7 +17,7 @@ impl State {
 
 impl Core {
     /// Ends the handle's claim. Unless the job must finish, that cancels it.
-    pub(crate) fn release_job(&self, key: JobKey) {
+    pub(crate) fn release_job(self: &Rc<Self>, key: JobKey) {
         let mut state = self.state.borrow_mut();
         let job = &mut state.jobs.all[key];
         if !job.is_outstanding() {
@@ -64,6 +65,23 @@ impl Core {
             if !state.jobs.all[key].must_finish {
                 self.take_back(state, key);
             }
+        }
+    }
+
+    /// Deals with a job that did not start because its task's group was cancelled.
+    pub(super) fn take_fenced(self: &Rc<Self>, work: Work<JobKey>) {
+        let (key, mut state) = (work.key, self.state.borrow_mut());
+        state.jobs.advance(key, Stage::Kept(work));
+        let JobSlot { owner, has_handle, must_finish, .. } = state.jobs.all[key];
+        let (phase, owner_remains) =
+            (state.phase, owner.is_some_and(|owner| !state.has_ended(owner)));
+        drop(state);
+        match phase {
+            _ if !has_handle && !must_finish => self.run_job_here(key),
+            Phase::Closed => self.run_job_here(key),
+            Phase::Open if !owner_remains => self.dispatch_job(key),
+            // It stays suspended until its task has been dropped.
+            Phase::Open | Phase::Closing => {}
         }
     }
 
@@ -115,7 +133,7 @@ impl Core {
     }
 
     /// The last step of shutdown: runs the jobs that must finish, drops the rest, and stops the pool.
-    pub(crate) fn finish_all_jobs(&self) {
+    pub(crate) fn finish_all_jobs(self: &Rc<Self>) {
         let mut state = self.state.borrow_mut();
         let mut jobs: Vec<_> = state
             .jobs
