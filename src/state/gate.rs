@@ -101,7 +101,6 @@ impl State {
         }
 
         self.turn.marks.refused = true;
-        self.turn.marks.held |= in_order && verdict == Verdict::DoesNotFit;
         let bail = request.ticket.is_none()
             && self.budget.has_passed(now)
             && self.turn.grant != Grant::Deadline

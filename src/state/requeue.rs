@@ -86,11 +86,10 @@ impl State {
         let lane = turn.lane.at(slot.priority);
         slot.chain = if owed { slot.chain.saturating_add(1) } else { u8::MAX };
         self.criticals.note(key, slot);
-        if makes_way || slot.share.is_spent() || (marks.wish == Wish::Turn && !marks.held) {
+        if makes_way || slot.share.is_spent() || marks.wish == Wish::Turn {
             self.queues.push(key, slot.go_last());
-        } else if marks.held {
-            self.queues.push(key, Position::Held(lane));
         } else {
+            // It keeps its place. If its next step does not fit, `pick` holds it.
             self.queues.push_front(key, lane);
         }
         self.set_owed(key, owed);

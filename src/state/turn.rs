@@ -52,8 +52,6 @@ pub(crate) struct Marks {
     pub(super) idle: bool,
     pub(super) passed: bool,
     pub(super) refused: bool,
-    /// The branch whose turn it was did not fit.
-    pub(super) held: bool,
     pub(super) head_seen: bool,
     pub(super) ended: bool,
     /// The lowest serial number among tasks and jobs that are over, but whose awaiters did not get
@@ -222,7 +220,8 @@ impl Core {
         turn.head = slot.line.front();
         turn.step = Step { at: slot.waiting_at, site: forecast.first, start: now, run_start: now };
         turn.admitted = forecast.admits_await;
-        turn.marks = Marks { at_await: forecast.admits_await, ..Marks::default() };
+        turn.marks = Marks::default();
+        turn.marks.at_await = forecast.admits_await;
         turn.longest = (0, slot.waiting_at);
 
         let runnable = match slot.runnable.take() {
@@ -231,5 +230,35 @@ impl Core {
         };
         turn.task = Some(key);
         Some(runnable)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_admitted_await_passes_once_and_uses_up_the_grant() {
+        let mut turn = Turn { admitted: true, grant: Grant::Deadline, ..Turn::default() };
+        let at = turn.step.at;
+        assert!(!turn.pass_admitted(Location::caller()));
+        assert!(turn.pass_admitted(at));
+        assert!(!turn.pass_admitted(at));
+        assert_eq!(turn.grant, Grant::Nothing);
+    }
+
+    #[test]
+    fn tiny_steps_at_one_line_pass_until_the_stop() {
+        let mut turn = Turn { stop: 2 * TINY + 500, limit: TINY, ..Turn::default() };
+        let at = turn.step.at;
+        assert!(!turn.pass_again(Location::caller(), 1));
+        assert!(!turn.pass_again(at, TINY), "not tiny");
+        assert!(turn.pass_again(at, TINY - 1));
+        assert!(!turn.pass_again(at, 2 * TINY - 1), "not tiny");
+        assert!(turn.pass_again(at, 2 * TINY - 2));
+        assert!(!turn.pass_again(at, turn.stop));
+
+        turn.close_fast_paths();
+        assert!(!turn.pass_again(at, 2 * TINY));
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use crate::parts::Line;
+use crate::policy::Nanos;
 use crate::state::{self, Core, Decision, Kind, Request, WaiterKey, Wish, current};
 
 pub(crate) struct Gate {
@@ -43,24 +44,23 @@ impl Gate {
     #[inline(always)]
     pub(crate) fn poll(&mut self, core: &Rc<Core>, cx: &Context<'_>, kind: Kind) -> Poll<()> {
         let at = self.request.at;
-        let queued = self.request.ticket.is_some();
-        if self.request.waited
-            && !queued
-            && kind != Kind::Probe
-            && core.state.borrow_mut().turn.pass_admitted(at)
-        {
-            self.request.waited = false;
-            return Poll::Ready(());
+        if self.request.waited {
+            let direct = self.request.ticket.is_none() && kind != Kind::Probe;
+            if direct && core.state.borrow_mut().turn.pass_admitted(at) {
+                self.request.waited = false;
+                return Poll::Ready(());
+            }
+            return self.poll_slowly(core, cx.waker(), kind, core.clock.now());
         }
         let now = core.clock.now();
-        if !queued && !self.request.waited && core.state.borrow_mut().turn.pass_again(at, now) {
+        if core.state.borrow_mut().turn.pass_again(at, now) {
             return Poll::Ready(());
         }
         self.poll_slowly(core, cx.waker(), kind, now)
     }
 
     #[inline(never)]
-    fn poll_slowly(&mut self, core: &Rc<Core>, waker: &Waker, kind: Kind, now: u64) -> Poll<()> {
+    fn poll_slowly(&mut self, core: &Rc<Core>, waker: &Waker, kind: Kind, now: Nanos) -> Poll<()> {
         self.bind(core);
         let decision = core.state.borrow_mut().decide(&mut self.request, kind, now);
         match decision {
