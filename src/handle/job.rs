@@ -9,7 +9,7 @@ use std::task::{Context, Poll, ready};
 use futures::future::FusedFuture;
 
 use crate::parts::Line;
-use crate::parts::work::Value;
+use crate::parts::work::Work;
 use crate::policy::Priority;
 use crate::state::{Core, JobKey, Options, current};
 use crate::wait::Gate;
@@ -42,7 +42,7 @@ pub struct Job<T> {
     key: Option<JobKey>,
     gate: Gate,
     /// The slot holds the result with its type erased; this turns it back.
-    unpack: fn(Value) -> T,
+    unpack: fn(Work<JobKey>) -> T,
 }
 
 impl<T> Job<T> {
@@ -56,10 +56,10 @@ impl<T> Job<T> {
         T: Send + 'static,
     {
         Self {
-            key: Some(core.submit(options, at, Box::new(move || Box::new(job())))),
+            key: Some(core.submit(options, at, job)),
             core: core.clone(),
             gate: at.into(),
-            unpack: |value| *value.downcast().expect("a job's result has the job's type"),
+            unpack: Work::into_result,
         }
     }
 

@@ -177,11 +177,9 @@ impl<T> Task<T> {
         let (core, key, finished) = (claim.core.clone(), claim.key, claim.is_finished());
         let watcher = move || {
             let Some(result) = claim.try_take() else { return };
-            claim.report(catch(|| then(result)).unwrap_or_else(|payload| {
-                let error = TaskError::describe(&payload);
-                dispose(payload);
-                Some(error)
-            }));
+            claim.report(
+                catch(|| then(result)).unwrap_or_else(|payload| Some(TaskError::consume(payload))),
+            );
         };
         if finished { watcher() } else { core.state.borrow_mut().watch(key, Box::new(watcher)) }
     }

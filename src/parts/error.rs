@@ -18,13 +18,7 @@ pub(crate) fn catch<R>(f: impl FnOnce() -> R) -> Result<R, Payload> {
 /// Drops a user's value, and returns the failure if its destructor panics.
 #[inline]
 pub(crate) fn dispose<T>(value: T) -> Option<TaskError> {
-    let payload = catch(|| drop(value)).err()?;
-    let error = TaskError::describe(&payload);
-    // A payload whose own destructor panics could keep this going for ever.
-    if let Err(another) = catch(|| drop(payload)) {
-        std::mem::forget(another);
-    }
-    Some(error)
+    catch(|| drop(value)).err().map(TaskError::consume)
 }
 
 /// Why a task has no result: it was cancelled, it panicked, or it reported an error.
@@ -68,6 +62,16 @@ impl TaskError {
     pub(crate) fn describe(payload: &Payload) -> Self {
         let message = message_of(payload);
         Self::failed(message.clone(), Some(Box::new(message)))
+    }
+
+    /// The error for a panic whose payload nobody will get.
+    pub(crate) fn consume(payload: Payload) -> Self {
+        let error = Self::describe(&payload);
+        // A payload whose own destructor panics could keep this going for ever.
+        if let Err(another) = catch(|| drop(payload)) {
+            std::mem::forget(another);
+        }
+        error
     }
 
     pub(crate) fn error(message: String) -> Self {

@@ -5,6 +5,7 @@ pub(crate) mod clock;
 pub(crate) mod error;
 pub(crate) mod fence;
 pub(crate) mod game_time;
+pub(crate) mod heap;
 pub(crate) mod inbox;
 pub(crate) mod info;
 pub(crate) mod loan;

@@ -9,7 +9,7 @@ use event_listener::Event;
 use super::background;
 use super::clock::Clock;
 use super::sync::{self, Mutex, lock, thread};
-use super::work::{Reply, Work};
+use super::work::Work;
 use crate::policy::Priority;
 
 /// Hands a closure to an engine's pool.
@@ -34,7 +34,7 @@ struct Shared<K> {
     queue: Mutex<Queue<K>>,
     submitted: Event,
     clock: Clock,
-    reply: Box<dyn Fn(Priority, Reply<K>) + Send + Sync>,
+    reply: Box<dyn Fn(Priority, Work<K>) + Send + Sync>,
 }
 
 impl<K: Copy> Shared<K> {
@@ -115,7 +115,7 @@ impl<K: Copy + Send + 'static> Pool<K> {
     pub(crate) fn start(
         threads: Threads,
         clock: Clock,
-        reply: impl Fn(Priority, Reply<K>) + Send + Sync + 'static,
+        reply: impl Fn(Priority, Work<K>) + Send + Sync + 'static,
     ) -> Option<Self> {
         let queue = Mutex::new(Queue { jobs: BTreeMap::new(), tickets: 0, closed: false });
         let shared =
@@ -164,10 +164,10 @@ impl<K: Copy + Send + 'static> Pool<K> {
     }
 
     /// Takes back, all at once, every job that `unwanted` picks.
-    pub(crate) fn withdraw_all(&self, mut unwanted: impl FnMut(&K) -> bool) -> Vec<Work<K>> {
+    pub(crate) fn withdraw_all(&self, mut unwanted: impl FnMut(K) -> bool) -> Vec<Work<K>> {
         let mut queue = lock(&self.shared.queue);
         let places: Vec<_> =
-            queue.jobs.iter().filter(|(_, work)| unwanted(&work.key)).map(|(&at, _)| at).collect();
+            queue.jobs.iter().filter(|(_, work)| unwanted(work.key())).map(|(&at, _)| at).collect();
         places.iter().filter_map(|place| queue.jobs.remove(place)).collect()
     }
 

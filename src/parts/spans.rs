@@ -30,6 +30,10 @@ mod absent {
     pub(crate) struct Span;
 
     impl Span {
+        pub(crate) fn none() -> Self {
+            Self
+        }
+
         #[inline]
         pub(crate) fn enter(&self) -> &Self {
             self

@@ -1,11 +1,12 @@
 //! One job's closure, on whichever thread runs it.
 
 use std::any::Any;
+use std::mem;
 use std::sync::Arc;
 use std::thread::{self, Thread};
 
 use super::clock::Clock;
-use super::error::{Payload, TaskError, catch, dispose};
+use super::error::{Payload, TaskError, catch};
 use super::fence::Fence;
 use super::scoped::{Scoped, scoped_thread_local};
 use super::spans::Span;
@@ -13,9 +14,6 @@ use super::sync::{AtomicU8, Ordering};
 use crate::policy::Nanos;
 
 scoped_thread_local!(RUNNING: Interest);
-
-/// A job's result, with its type erased.
-pub(crate) type Value = Box<dyn Any + Send>;
 
 /// Returns whether the job that is running on this thread has been cancelled.
 ///
@@ -74,25 +72,41 @@ impl Interest {
     }
 }
 
-/// A job that has not started. `K` says whose it is.
-pub(crate) struct Work<K> {
-    pub(crate) key: K,
-    pub(crate) closure: Box<dyn FnOnce() -> Value + Send>,
-    pub(crate) interest: Interest,
-    /// The group and the serial number of the task that submitted it.
-    pub(crate) fence: Option<(Arc<Fence>, u64)>,
-    pub(crate) span: Span,
+/// A job's closure and then its result, with their types erased.
+trait Body: Send {
+    fn call(&mut self);
+    /// Drops whichever of the two it holds.
+    fn clear(&mut self);
+    /// The `Option` that holds the result.
+    fn result(&mut self) -> &mut dyn Any;
 }
 
-pub(crate) enum Outcome<K> {
-    Value(Value),
+impl<F: FnOnce() -> T + Send, T: Send + 'static> Body for (Option<F>, Option<T>) {
+    fn call(&mut self) {
+        self.1 = self.0.take().map(|job| job());
+    }
+
+    fn clear(&mut self) {
+        drop((self.0.take(), self.1.take()));
+    }
+
+    fn result(&mut self) -> &mut dyn Any {
+        &mut self.1
+    }
+}
+
+#[derive(Default)]
+pub(crate) enum Outcome {
+    /// If it comes back like this, a fence stopped it. Its handle may yet outlive its task.
+    #[default]
+    NotStarted,
+    /// The result is there to take.
+    Value,
     Panic(Payload),
     /// Nobody wanted the result, so it is gone. Dropping it may have failed.
     Unwanted(Option<TaskError>),
     /// An external pool dropped the job without running it.
     Lost,
-    /// Its task has been cancelled, so it did not start. Its handle may yet outlive that task.
-    Fenced(Work<K>),
 }
 
 /// Where and when a job ran.
@@ -102,52 +116,95 @@ pub(crate) struct Run {
     pub(crate) thread: Thread,
 }
 
-pub(crate) struct Reply<K> {
+/// What goes with a job. `K` says whose it is.
+pub(crate) struct Label<K> {
     pub(crate) key: K,
-    pub(crate) outcome: Outcome<K>,
-    pub(crate) run: Option<Run>,
+    pub(crate) interest: Interest,
+    /// The group and the serial number of the task that submitted it.
+    pub(crate) fence: Option<(Arc<Fence>, u64)>,
+    pub(crate) span: Span,
 }
 
+struct Parcel<K, B: ?Sized> {
+    label: Label<K>,
+    outcome: Outcome,
+    run: Option<Run>,
+    body: B,
+}
+
+/// A job, on its way out or back. It is one allocation, which the executor's thread both makes and
+/// frees: memory freed across threads is what makes allocators pause.
+pub(crate) struct Work<K>(Box<Parcel<K, dyn Body>>);
+
 impl<K: Copy> Work<K> {
-    /// Runs the job. It never unwinds.
-    pub(crate) fn run(self, clock: &Clock) -> Reply<K> {
-        if !self.interest.has(Interest::KEEP | Interest::CANCELLED)
-            && self.fence.as_ref().is_some_and(|(fence, task)| fence.stops(*task))
-        {
-            return Reply {
-                key: self.key,
-                outcome: Outcome::Fenced(Self { fence: None, ..self }),
-                run: None,
-            };
-        }
-        let Self { key, closure, interest, span, .. } = self;
+    pub(crate) fn new<T: Send + 'static>(
+        label: Label<K>,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> Self {
+        Self(Box::new(Parcel {
+            label,
+            outcome: Outcome::NotStarted,
+            run: None,
+            body: (Some(job), None),
+        }))
+    }
+
+    pub(crate) fn key(&self) -> K {
+        self.0.label.key
+    }
+
+    /// Runs the job, unless it has been cancelled. It never unwinds.
+    pub(crate) fn run(mut self, clock: &Clock) -> Self {
+        let Parcel { label: Label { interest, fence, span, .. }, outcome, run, body } =
+            &mut *self.0;
         if interest.has(Interest::CANCELLED) {
-            return Reply { key, outcome: Outcome::Unwanted(dispose(closure)), run: None };
+            *outcome = Outcome::Unwanted(clear(body));
+            return self;
         }
+        // It is taken, so that a job that is queued again gets through.
+        if fence.take().is_some_and(|(fence, task)| fence.stops(task))
+            && !interest.has(Interest::KEEP)
+        {
+            return self;
+        }
+
         let start = clock.now();
         let result = catch(|| {
+            let span = mem::replace(span, Span::none());
             let _entered = span.enter();
-            Scoped::set(&RUNNING, Some(&interest), closure)
+            Scoped::set(&RUNNING, Some(interest), || body.call());
         });
         interest.mark(Interest::OVER);
-        let outcome = match result {
-            Ok(value) if !interest.has(Interest::DETACHED | Interest::CANCELLED) => {
-                Outcome::Value(value)
+        *outcome = match result {
+            // Dropping the result here keeps its cost out of the frame.
+            Ok(()) if interest.has(Interest::DETACHED | Interest::CANCELLED) => {
+                Outcome::Unwanted(clear(body))
             }
-            // Dropping it here keeps its cost out of the frame.
-            Ok(value) => Outcome::Unwanted(dispose(value)),
+            Ok(()) => Outcome::Value,
             Err(payload) => Outcome::Panic(payload),
         };
-        Reply {
-            key,
-            outcome,
-            run: Some(Run { start, end: clock.now(), thread: thread::current() }),
-        }
+        *run = Some(Run { start, end: clock.now(), thread: thread::current() });
+        self
     }
 
     /// Fails the job without running it.
-    pub(crate) fn lose(self) -> Reply<K> {
-        dispose(self.closure);
-        Reply { key: self.key, outcome: Outcome::Lost, run: None }
+    pub(crate) fn lose(mut self) -> Self {
+        clear(&mut self.0.body);
+        self.0.outcome = Outcome::Lost;
+        self
     }
+
+    pub(crate) fn take_outcome(&mut self) -> (Outcome, Option<Run>) {
+        (mem::take(&mut self.0.outcome), self.0.run.take())
+    }
+
+    /// For a job whose outcome was `Value`, and whose closure returns a `T`.
+    pub(crate) fn into_result<T: 'static>(mut self) -> T {
+        let result = self.0.body.result().downcast_mut::<Option<T>>();
+        result.and_then(Option::take).expect("the job has a result of its type")
+    }
+}
+
+fn clear(body: &mut dyn Body) -> Option<TaskError> {
+    catch(|| body.clear()).err().map(TaskError::consume)
 }

@@ -12,7 +12,7 @@ use crate::parts::error::{Payload, TaskError, dispose};
 use crate::parts::info::TaskInfo;
 use crate::parts::name::Name;
 use crate::parts::recorder::What;
-use crate::parts::work::{Interest, Outcome, Reply, Value, Work};
+use crate::parts::work::{Interest, Label, Outcome, Work};
 use crate::parts::{Line, spans};
 use crate::policy::{NEVER, Priority, Share};
 
@@ -29,7 +29,7 @@ enum Stage {
     Away,
     /// On this thread, about to be settled.
     Here,
-    Done(Result<Value, Payload>),
+    Done(Result<Work<JobKey>, Payload>),
     /// The executor was dropped first, and the result was thrown away.
     Abandoned,
 }
@@ -108,7 +108,7 @@ impl Jobs {
     }
 
     /// Takes the result of a job that is done, and ends the handle's claim on the slot.
-    pub(crate) fn take_result(&mut self, key: JobKey) -> Result<Value, Payload> {
+    pub(crate) fn take_result(&mut self, key: JobKey) -> Result<Work<JobKey>, Payload> {
         match self.all.remove(key).stage {
             Stage::Done(result) => result,
             _ => unreachable!("the handle checked that the job is done"),
@@ -134,11 +134,11 @@ impl Jobs {
 
 impl Core {
     /// Starts a job. The caller owns its handle, and must end that with `release_job`.
-    pub(crate) fn submit(
+    pub(crate) fn submit<T: Send + 'static>(
         self: &Rc<Self>,
         options: &Options,
         at: Line,
-        closure: Box<dyn FnOnce() -> Value + Send>,
+        job: impl FnOnce() -> T + Send + 'static,
     ) -> JobKey {
         let state = self.state.borrow();
         let owner = state.turn.task.map(|task| &state.tasks[task]);
@@ -155,7 +155,10 @@ impl Core {
         let (serial, key, interest) =
             (state.next_serial(), state.jobs.all.next_key(), Interest::new());
         state.jobs.all.insert(JobSlot {
-            stage: Stage::Kept(Work { key, closure, interest: interest.clone(), fence, span }),
+            stage: Stage::Kept(Work::new(
+                Label { key, interest: interest.clone(), fence, span },
+                job,
+            )),
             serial,
             priority: options.priority,
             name,
@@ -169,6 +172,7 @@ impl Core {
             awaiter: None,
         });
         state.jobs.outstanding += 1;
+        state.shrinkage.add();
         state.jobs.by_owner.extend(owner.map(|owner| ((owner.serial, serial), key)));
         let phase = state.phase;
         drop(state);
@@ -230,14 +234,15 @@ impl Core {
     }
 
     /// Makes a job's outcome visible.
-    pub(super) fn settle_job(self: &Rc<Self>, Reply { key, outcome, run }: Reply<JobKey>) {
+    pub(super) fn settle_job(self: &Rc<Self>, mut work: Work<JobKey>) {
+        let (key, (outcome, run)) = (work.key(), work.take_outcome());
         let (result, failure) = match outcome {
-            Outcome::Value(value) => (Some(Ok(value)), None),
+            Outcome::Value => (Some(Ok(work)), None),
             Outcome::Panic(payload) => {
                 let failure = TaskError::describe(&payload);
                 (Some(Err(payload)), Some(failure))
             }
-            Outcome::Fenced(work) => return self.take_fenced(work),
+            Outcome::NotStarted => return self.take_fenced(work),
             Outcome::Unwanted(failure) => (None, failure),
             Outcome::Lost => {
                 (Some(Err(Box::new(LOST) as Payload)), Some(TaskError::error(LOST.to_owned())))
@@ -248,6 +253,7 @@ impl Core {
         let state: &mut State = &mut guard;
         let was_away = matches!(state.jobs.advance(key, Stage::Abandoned), Stage::Away);
         state.jobs.outstanding -= 1;
+        state.shrinkage.remove();
         let job = &mut state.jobs.all[key];
         let busy = run.as_ref().map_or(0, |run| run.end.saturating_sub(run.start));
         let info = job.info(Duration::from_nanos(busy));

@@ -40,11 +40,12 @@ pub(crate) use waiters::WaiterKey;
 use crate::collections::{Arena, Fifo};
 use crate::parts::clock::Clock;
 use crate::parts::error::{Fingerprint, TaskError, catch, dispose};
+use crate::parts::heap::Shrinkage;
 use crate::parts::inbox::{Bell, Inbox};
 use crate::parts::info::TaskInfo;
 use crate::parts::pool::{Pool, Threads};
 use crate::parts::recorder::Recorder;
-use crate::parts::work::Reply;
+use crate::parts::work::Work;
 use crate::policy::{Budget, PerPriority, PrioritySet, Queues};
 
 /// Work that another thread wants done on the executor's.
@@ -52,7 +53,7 @@ pub(crate) type Call = Box<dyn FnOnce(&Rc<Core>) + Send>;
 
 pub(crate) enum Message {
     Wake(Runnable),
-    Reply(Box<Reply<JobKey>>),
+    Reply(Work<JobKey>),
     Call(Call),
 }
 
@@ -99,6 +100,7 @@ pub(crate) struct State {
     live: usize,
     /// Tasks with [`slot::Slot::owed`] set.
     owed: usize,
+    shrinkage: Shrinkage,
     /// Numbers tasks, jobs and groups in the order they were made.
     pub(crate) serial: u64,
     sites: sites::Sites,
@@ -127,7 +129,7 @@ impl Core {
         let inbox = Arc::new(Inbox::new(bell));
         let replies = inbox.clone();
         let pool = Pool::start(threads, clock.clone(), move |priority, reply| {
-            replies.push(priority, Message::Reply(Box::new(reply)));
+            replies.push(priority, Message::Reply(reply));
         });
         Rc::new(Self {
             state: RefCell::default(),
@@ -144,7 +146,7 @@ impl Core {
     pub(crate) fn receive(self: &Rc<Self>, message: Message) {
         match message {
             Message::Wake(runnable) => self.state.borrow_mut().woken(runnable),
-            Message::Reply(reply) => self.settle_job(*reply),
+            Message::Reply(reply) => self.settle_job(reply),
             // It drops the caller's closure if the executor is closing, and that may panic.
             Message::Call(call) => drop(dispose(catch(|| call(self)))),
         }

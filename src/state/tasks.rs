@@ -57,6 +57,7 @@ impl State {
             polls: 0,
         });
         self.live += 1;
+        self.shrinkage.add();
         self.owed += usize::from(owed);
         options.scope.join(&mut self.tasks, key);
         self.queues.register(key);
@@ -211,6 +212,7 @@ impl Core {
     #[inline]
     pub(super) fn finish(self: &Rc<Self>, mut state: RefMut<'_, State>, key: TaskKey) {
         state.live -= 1;
+        state.shrinkage.remove();
         state.set_owed(key, false);
         let slot = &mut state.tasks[key];
         let life = std::mem::replace(&mut slot.life, Life::Finished);

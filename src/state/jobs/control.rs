@@ -70,7 +70,7 @@ impl Core {
 
     /// Deals with a job that did not start because its task's group was cancelled.
     pub(super) fn take_fenced(self: &Rc<Self>, work: Work<JobKey>) {
-        let (key, mut state) = (work.key, self.state.borrow_mut());
+        let (key, mut state) = (work.key(), self.state.borrow_mut());
         state.jobs.advance(key, Stage::Kept(work));
         let JobSlot { owner, has_handle, must_finish, .. } = state.jobs.all[key];
         let (phase, owner_remains) =
@@ -123,8 +123,8 @@ impl Core {
     pub(crate) fn suspend_all_jobs(&self) {
         let jobs = &mut self.state.borrow_mut().jobs;
         if let Some(pool) = &self.pool {
-            for work in pool.withdraw_all(|&key| !jobs.all[key].must_finish) {
-                jobs.advance(work.key, Stage::Kept(work));
+            for work in pool.withdraw_all(|key| !jobs.all[key].must_finish) {
+                jobs.advance(work.key(), Stage::Kept(work));
             }
         }
         // Every task is about to be cancelled, the runners too.
