@@ -74,6 +74,9 @@ mod spawn;
 
 mod drive;
 
+#[cfg(doctest)]
+mod manual;
+
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub use std::time::Instant;
 

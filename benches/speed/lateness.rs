@@ -7,7 +7,7 @@ use framewise::{Executor, yield_if_needed};
 use crate::BUDGET;
 use crate::pairs::median;
 use crate::peers::{self, AsyncExecutor, Peer};
-use crate::plain::{Next, Queue};
+use crate::plain::{Queue, Then};
 
 const STEP_MICROS: [u64; 10] = [5, 10, 20, 40, 70, 110, 170, 250, 370, 500];
 const TOLERANCE: Duration = Duration::from_micros(20);
@@ -41,7 +41,7 @@ fn subjects() -> [(&'static str, Frame); 4] {
         });
         queue.push(move || {
             step(micros);
-            Next::Again
+            Then::Again
         });
     }
     [

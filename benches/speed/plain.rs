@@ -7,13 +7,13 @@ use crate::BUDGET;
 use crate::pairs::Subject;
 use crate::tasks::{Count, Load};
 
-pub enum Next {
+pub enum Then {
     Again,
     NextFrame,
     Done,
 }
 
-type Callback = Box<dyn FnMut() -> Next>;
+type Callback = Box<dyn FnMut() -> Then>;
 
 #[derive(Default)]
 pub struct Queue {
@@ -22,7 +22,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn push(&mut self, callback: impl FnMut() -> Next + 'static) {
+    pub fn push(&mut self, callback: impl FnMut() -> Then + 'static) {
         self.ready.push_back(Box::new(callback));
     }
 
@@ -32,9 +32,9 @@ impl Queue {
             && let Some(mut callback) = self.ready.pop_front()
         {
             match callback() {
-                Next::Again => self.ready.push_back(callback),
-                Next::NextFrame => self.next_frame.push(callback),
-                Next::Done => {}
+                Then::Again => self.ready.push_back(callback),
+                Then::NextFrame => self.next_frame.push(callback),
+                Then::Done => {}
             }
         }
     }
@@ -49,9 +49,9 @@ pub fn subject(load: Load) -> Subject {
                 queue.push(move || {
                     count.add();
                     match load {
-                        Load::Check | Load::Switch => Next::Again,
-                        Load::Resume => Next::NextFrame,
-                        Load::Spawn => Next::Done,
+                        Load::Check | Load::Switch => Then::Again,
+                        Load::Resume => Then::NextFrame,
+                        Load::Spawn => Then::Done,
                     }
                 });
             }
