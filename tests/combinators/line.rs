@@ -123,3 +123,16 @@ fn a_wait_that_one_executor_refused_can_be_awaited_on_another() {
     assert_eq!(second.frame().failures, 0);
     assert!(task.is_finished());
 }
+
+#[test]
+fn a_timeout_leaves_the_overdue_step_to_a_wait_at_its_own_line() {
+    #[track_caller]
+    fn next_frame() -> framewise::Timeout<framewise::YieldFrame> {
+        framewise::timeout(Duration::MAX, yield_frame())
+    }
+    let mut game = Game::with(|builder| builder.overdue_after(0));
+    let task = game.spawn(next_frame());
+    game.frame();
+    game.frame_with(Duration::ZERO);
+    assert!(task.is_finished());
+}
