@@ -41,7 +41,7 @@ struct Queue<K> {
     ready: List<K>,
     held: List<K>,
     next_frame: List<K>,
-    /// The item that was at the head when this frame began, until it makes progress.
+    /// The item that was at the head when this frame began, for as long as it stays in this queue.
     waiting: Option<Key<K>>,
     /// The whole frames for which it has been there.
     waited: u32,
@@ -135,28 +135,44 @@ impl<K> Queues<K> {
         let position = self.position(key);
         match position {
             Position::Out => {}
-            Position::Ready(lane) => self.take(key, lane),
-            Position::Held(lane) => self.queues[lane as usize].held.remove(&mut self.entries, key),
+            Position::Ready(lane) => drop(self.take(key, lane)),
+            Position::Held(lane) => {
+                let queue = &mut self.queues[lane as usize];
+                queue.held.remove(&mut self.entries, key);
+                queue.waiting.take_if(|waiting| *waiting == key);
+            }
             Position::NextFrame(lane) => {
                 self.queues[lane as usize].next_frame.remove(&mut self.entries, key)
             }
-        }
-        if let Position::Ready(lane) | Position::Held(lane) = position {
-            self.queues[lane as usize].waiting.take_if(|waiting| *waiting == key);
         }
         self.entries[key].position = Position::Out;
         position
     }
 
-    /// Takes out an item that is known to be ready in `lane`.
+    /// Takes out an item that is known to be ready in `lane`. Says whether its wait at the head was
+    /// being counted.
     #[inline(always)]
-    pub(crate) fn take(&mut self, key: Key<K>, lane: Lane) {
-        let ready = &mut self.queues[lane as usize].ready;
+    pub(crate) fn take(&mut self, key: Key<K>, lane: Lane) -> bool {
+        let queue = &mut self.queues[lane as usize];
         self.entries[key].position = Position::Out;
-        ready.remove(&mut self.entries, key);
-        if ready.is_empty() {
+        queue.ready.remove(&mut self.entries, key);
+        if queue.ready.is_empty() {
             self.occupied &= !bit(lane);
         }
+        queue.waiting.take_if(|waiting| *waiting == key).is_some()
+    }
+
+    /// Goes on counting the wait of an item that was taken, and is back without any progress.
+    pub(crate) fn keep_waiting(&mut self, key: Key<K>, lane: Lane) {
+        self.queues[lane as usize].waiting = Some(key);
+    }
+
+    /// Passes a ready item over for the rest of the tick. It keeps its place.
+    pub(crate) fn hold(&mut self, key: Key<K>, lane: Lane) {
+        if self.take(key, lane) {
+            self.keep_waiting(key, lane);
+        }
+        self.push(key, Position::Held(lane));
     }
 
     #[inline]
@@ -173,15 +189,12 @@ impl<K> Queues<K> {
         Some(if round.head_start > 0 && !round.ready.is_empty() { lane.as_round() } else { lane })
     }
 
-    /// Notes that `key`, taken from `lane`, has made progress.
+    /// Notes that an item from `lane` has made progress.
     #[inline]
-    pub(crate) fn served(&mut self, key: Key<K>, lane: Lane, cost: Nanos) {
+    pub(crate) fn served(&mut self, lane: Lane, cost: Nanos) {
         let queue = &mut self.queues[lane as usize];
         queue.served = true;
         queue.head_start = queue.head_start.saturating_sub(cost);
-        if queue.waiting == Some(key) {
-            queue.waiting = None;
-        }
     }
 
     /// Puts what was held back at the front again.

@@ -5,7 +5,7 @@ use super::slot::{MAX_CHAIN, Slot};
 use super::turn::Occasion;
 use super::waiters::Place;
 use super::{Core, State, TaskKey};
-use crate::policy::{Grant, Lane, Nanos, Position};
+use crate::policy::{Grant, Lane, Nanos};
 
 /// What a task's next turn will begin with.
 pub(super) struct Forecast {
@@ -65,13 +65,6 @@ impl State {
         })
     }
 
-    /// Passes a task over for the rest of the tick. It keeps its place.
-    fn hold(&mut self, key: TaskKey, lane: Lane) -> Pick {
-        self.queues.take(key, lane);
-        self.queues.push(key, Position::Held(lane));
-        Pick::Skipped
-    }
-
     /// Whether clean-up goes next. `others` says whether any other work is waiting.
     fn cleans_next(&self, others: bool) -> bool {
         let head = self.queues.front(Lane::Cleanup);
@@ -121,7 +114,8 @@ impl Core {
 
         let slot = &state.tasks[key];
         if state.flushing && lane != Lane::Cleanup && !slot.owed && slot.chain > MAX_CHAIN {
-            return state.hold(key, lane);
+            state.queues.hold(key, lane);
+            return Pick::Skipped;
         }
         let forecast = state.forecast(slot, lane);
         let in_debt = slot.share.is_spent() && lane != Lane::Cleanup;
@@ -131,7 +125,8 @@ impl Core {
                 if in_debt {
                     state.tasks[key].share.reset();
                 }
-                state.hold(key, lane)
+                state.queues.hold(key, lane);
+                Pick::Skipped
             }
             Some(_) if in_debt => {
                 state.queues.take(key, lane);

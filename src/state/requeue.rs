@@ -26,14 +26,14 @@ impl Core {
             if turn.lane == Lane::Cleanup {
                 state.budget.cleaned(cost);
             }
-            state.queues.served(key, turn.lane, cost);
+            state.queues.served(turn.lane, cost);
             return self.finish(guard, key);
         }
         if turn.marks.refused || !slot.line.is_empty() || slot.life != Life::Live {
             return state.requeue_stopped(key, cost);
         }
 
-        state.queues.served(key, turn.lane, cost);
+        state.queues.served(turn.lane, cost);
         state.owed -= usize::from(std::mem::take(&mut slot.owed));
         let chain = std::mem::replace(&mut slot.chain, u8::MAX);
         if wish >= Wish::Frame {
@@ -71,7 +71,7 @@ impl State {
         let (turn, marks, slot) = (&self.turn, &self.turn.marks, &mut self.tasks[key]);
         let progressed = marks.passed || !marks.refused || slot.polls == 1 || cost >= TINY;
         if progressed {
-            self.queues.served(key, turn.lane, cost);
+            self.queues.served(turn.lane, cost);
         }
         // If a forced turn kept its task at the head, those behind would never become overdue.
         let makes_way = match turn.occasion {
@@ -91,6 +91,9 @@ impl State {
         } else {
             // It keeps its place. If its next step does not fit, `pick` holds it.
             self.queues.push_front(key, lane);
+            if turn.was_waiting && !progressed && lane == turn.lane {
+                self.queues.keep_waiting(key, lane);
+            }
         }
         self.set_owed(key, owed);
     }

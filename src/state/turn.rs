@@ -78,6 +78,8 @@ pub(crate) struct Turn {
     /// The slot does not hold that waker yet.
     pub(super) needs_waker: bool,
     pub(super) lane: Lane,
+    /// Its wait at the head of that lane was being counted.
+    pub(super) was_waiting: bool,
     pub(super) occasion: Occasion,
     pub(super) start: Nanos,
     pub(super) slice_end: Nanos,
@@ -111,6 +113,7 @@ impl Default for Turn {
             waker: (0, 0),
             needs_waker: false,
             lane: Lane::Cleanup,
+            was_waiting: false,
             occasion: Occasion::Ordinary,
             start: 0,
             slice_end: 0,
@@ -200,7 +203,7 @@ impl Core {
         now: Nanos,
     ) -> Option<Runnable> {
         let Admission { key, lane, occasion, grant, forecast } = admission;
-        state.queues.take(key, lane);
+        state.turn.was_waiting = state.queues.take(key, lane);
         let (slot, turn) = (&mut state.tasks[key], &mut state.turn);
         slot.next = None;
         slot.last_frame = state.frame as u32;

@@ -117,3 +117,29 @@ fn an_estimate_that_keeps_a_task_waiting_is_dropped_when_it_proves_wrong() {
     game.frame();
     assert_eq!(steps.get(), 100);
 }
+
+#[test]
+fn a_new_task_does_not_inherit_the_wait_of_one_that_cancelled_itself() {
+    let mut game = Game::with(|builder| builder.overdue_after(2));
+    let (clock, handle) = (game.clock.clone(), Log::default());
+    let slot = handle.clone();
+    handle.push(game.spawn(async move {
+        clock.advance(BUDGET);
+        let mut refused = yield_if_needed();
+        let mut turns = 0;
+        std::future::poll_fn(|cx| {
+            turns += 1;
+            if turns == 2 {
+                drop(slot.take());
+            }
+            std::pin::Pin::new(&mut refused).poll(cx)
+        })
+        .await;
+    }));
+    game.frame();
+    game.frame_with(Duration::ZERO);
+    game.frame();
+    assert!(game.tasks().is_empty());
+    let _new = game.spawn(async {});
+    assert_eq!(game.frame_with(Duration::ZERO).polls, 0);
+}

@@ -85,11 +85,13 @@ fn a_head_is_overdue_after_whole_frames_without_progress() {
         for _ in 0..3 {
             next_frame(&mut queues);
             assert_eq!(queues.overdue(3), None);
-            queues.served(keys[1], LowRound, 1);
+            queues.hold(keys[0], LowRound);
+            assert_eq!(queues.position(keys[0]), Held(LowRound));
         }
         next_frame(&mut queues);
         assert_eq!(queues.overdue(3), Some(LowRound));
-        queues.served(keys[0], LowRound, 1);
+        assert!(queues.take(keys[0], LowRound));
+        queues.push(keys[0], Ready(LowRound));
     }
 }
 
@@ -125,19 +127,19 @@ fn a_round_lane_shut_out_by_woken_tasks_gets_half_of_the_next_frame() {
         queues.push(keys[0], if woken_left { Ready(NormalWoken) } else { NextFrame(NormalWoken) });
         queues.push(keys[1], Ready(NormalRound));
         if woken_served {
-            queues.served(keys[0], NormalWoken, 1);
+            queues.served(NormalWoken, 1);
         }
         if round_served {
-            queues.served(keys[1], NormalRound, 1);
+            queues.served(NormalRound, 1);
         }
         next_frame(&mut queues);
-        queues.served(keys[1], NormalRound, 999);
+        queues.served(NormalRound, 999);
         assert_eq!(queues.best_lane(), Some(if head_start { NormalRound } else { NormalWoken }));
 
         queues.remove(keys[1]);
         assert_eq!(queues.best_lane(), Some(NormalWoken));
         queues.push(keys[1], Ready(NormalRound));
-        queues.served(keys[1], NormalRound, 1);
+        queues.served(NormalRound, 1);
         assert_eq!(queues.best_lane(), Some(NormalWoken));
     }
 }
@@ -155,4 +157,21 @@ fn a_head_that_leaves_and_comes_back_waits_afresh() {
     queues.push(keys[0], Ready(LowRound));
     next_frame(&mut queues);
     assert_eq!(queues.overdue(1), None);
+}
+
+#[test]
+fn only_removing_the_head_itself_ends_its_wait_while_it_is_held() {
+    for (removed, overdue) in [(0, None), (1, Some(LowRound))] {
+        let (mut queues, keys) = with_keys(2);
+        keys.iter().for_each(|&key| queues.push(key, Ready(LowRound)));
+        next_frame(&mut queues);
+        keys.iter().for_each(|&key| queues.hold(key, LowRound));
+        queues.remove(keys[removed]);
+        queues.push(keys[removed], Held(LowRound));
+        if removed == 0 {
+            queues.remove(keys[1]);
+        }
+        next_frame(&mut queues);
+        assert_eq!(queues.overdue(1), overdue);
+    }
 }
