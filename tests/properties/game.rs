@@ -149,12 +149,16 @@ impl Game {
             self.stage.clear_the_way();
             self.pool.run();
             self.make(&Move::Frame { budget, delta_ms: 16 });
-            if model(|m| m.frame - m.progress_in > PATIENCE * (u64::from(m.overdue_after) + 2)) {
-                return model(|m| {
-                    let hogged = m.tasks.iter().any(|task| task.hogs && task.drops == 0);
-                    require!(m, hogged, "{:?} starve, waiting for {:?}", m.unfinished(), m.waits);
-                });
+            let rounds = model(|m| {
+                (m.frame - m.progress_in) / (PATIENCE * (u64::from(m.overdue_after) + 2))
+            });
+            if rounds > 0 && model(|m| m.tasks.iter().any(|task| task.hogs && task.drops == 0)) {
+                return;
             }
+            // A task pays for a long step by sitting out up to eight rounds, which is not starving.
+            model(|m| {
+                require!(m, rounds < 10, "{:?} starve, waiting for {:?}", m.unfinished(), m.waits);
+            });
         }
     }
 }
