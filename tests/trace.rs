@@ -212,3 +212,17 @@ fn a_job_is_as_long_as_it_ran_with_or_without_workers() {
         assert_eq!(slice["dur"], 7_000.0);
     }
 }
+
+#[test]
+fn a_megabyte_holds_about_twenty_thousand_turns() {
+    let mut game = Game::new();
+    game.start_recording(1 << 20);
+    for _ in 0..100 {
+        game.per_frame(&game.spawner(), std::time::Duration::ZERO);
+    }
+    game.frames(400);
+    let mut json = Vec::new();
+    game.write_trace(&mut json).unwrap();
+    let turns = String::from_utf8(json).unwrap().matches(r#""cat":"turn""#).count();
+    assert!((18_000..=23_000).contains(&turns), "{turns}");
+}
