@@ -12,21 +12,12 @@ use std::thread;
 use framewise::Priority::{High, Low, Normal};
 use framewise::{job_cancelled, spawn_blocking};
 use panics::{panic_message, reported};
-use support::{Game, Log};
-use workers::SharedLog;
-
-type Work = Box<dyn FnOnce() + Send>;
+use support::Game;
+use workers::{SharedLog, drop_during_a_job, on_shelf};
 
 fn on_rayon(threads: usize) -> Game {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     Game::with(|builder| builder.external_pool(move |work| pool.spawn(work)))
-}
-
-/// A game whose pool only collects its work, for the test to run or drop.
-fn on_shelf() -> (Game, Log<Work>) {
-    let shelf = Log::default();
-    let log = shelf.clone();
-    (Game::with(|builder| builder.external_pool(move |work| log.push(work))), shelf)
 }
 
 #[test]
@@ -161,17 +152,5 @@ fn the_drop_runs_saves_itself_if_the_pool_has_not_started_them() {
 
 #[test]
 fn the_drop_waits_for_a_job_that_the_pool_is_running() {
-    let (game, ran) = (on_rayon(2), SharedLog::new());
-    let (started, has_started) = mpsc::channel();
-    let end = ran.job("stopped");
-    let _job = game.spawn_blocking(move || {
-        started.send(()).unwrap();
-        while !job_cancelled() {
-            thread::yield_now();
-        }
-        end();
-    });
-    has_started.recv().unwrap();
-    drop(game);
-    assert_eq!(ran.take(), ["stopped"]);
+    assert_eq!(drop_during_a_job(on_rayon(2)), ["stopped"]);
 }

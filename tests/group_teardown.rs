@@ -1,6 +1,8 @@
 //! What a cancelled group's tasks leave behind: queued jobs, and wake-ups on their way.
 
 mod support;
+#[path = "support/workers.rs"]
+mod workers;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -8,17 +10,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use framewise::{Job, Priority, spawn_blocking};
 use futures::channel::oneshot;
 use support::*;
+use workers::{Shelf, on_shelf};
 
-type Held = Log<Box<dyn FnOnce() + Send>>;
-
-/// A game whose pool runs jobs only when the test says so.
-fn with_held_pool() -> (Game, Held) {
-    let pool = Held::default();
-    let queue = pool.clone();
-    (Game::with(|builder| builder.external_pool(move |work| queue.push(work))), pool)
-}
-
-fn release(pool: &Held) {
+fn release(pool: &Shelf) {
     pool.take().into_iter().for_each(|work| work());
 }
 
@@ -29,7 +23,7 @@ fn counted(runs: &Arc<AtomicUsize>) -> Job<usize> {
 
 #[test]
 fn queued_jobs_do_not_start_between_the_cancel_and_the_clean_up() {
-    let ((mut game, pool), runs) = (with_held_pool(), Arc::new(AtomicUsize::new(0)));
+    let ((mut game, pool), runs) = (on_shelf(), Arc::new(AtomicUsize::new(0)));
     let level = game.group();
     let tiles = level.spawner().group();
     for _ in 0..100 {
@@ -52,7 +46,7 @@ fn queued_jobs_do_not_start_between_the_cancel_and_the_clean_up() {
 #[test]
 fn jobs_that_outlive_a_cancelled_groups_task_still_run() {
     for (task_ends_first, quit) in [(false, false), (true, false), (false, true)] {
-        let ((mut game, pool), runs) = (with_held_pool(), Arc::new(AtomicUsize::new(0)));
+        let ((mut game, pool), runs) = (on_shelf(), Arc::new(AtomicUsize::new(0)));
         let (group, kept, count) = (game.group(), Log::default(), runs.clone());
         let moved = kept.clone();
         group.spawn_detached(async move {

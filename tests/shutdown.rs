@@ -8,16 +8,16 @@ mod workers;
 
 use std::future::{pending, poll_fn};
 use std::rc::Rc;
-use std::sync::{Arc, Barrier, mpsc};
+use std::sync::{Arc, Barrier};
 use std::task::{Poll, Waker};
 use std::thread;
 
-use framewise::{job_cancelled, sleep, spawn_blocking, yield_frame};
+use framewise::{sleep, spawn_blocking, yield_frame};
 use futures::FutureExt;
 use futures::task::LocalSpawnExt;
 use panics::{Bomb, panic_message};
 use support::{Counter, Game, Log, OnDrop, ms};
-use workers::{SharedLog, occupy_worker};
+use workers::{SharedLog, drop_during_a_job, occupy_worker};
 
 #[test]
 fn a_queued_save_is_written_and_the_jobs_before_it_never_start() {
@@ -37,18 +37,7 @@ fn a_queued_save_is_written_and_the_jobs_before_it_never_start() {
 #[test]
 fn a_running_job_is_told_to_stop_and_waited_for() {
     let game = Game::with(|builder| builder.worker_threads(1));
-    let (ended, (started, has_started)) = (SharedLog::new(), mpsc::channel());
-    let end = ended.job("stopped");
-    let _job = game.spawn_blocking(move || {
-        started.send(()).unwrap();
-        while !job_cancelled() {
-            thread::yield_now();
-        }
-        end();
-    });
-    has_started.recv().unwrap();
-    drop(game);
-    assert_eq!(ended.take(), ["stopped"]);
+    assert_eq!(drop_during_a_job(game), ["stopped"]);
 }
 
 #[test]

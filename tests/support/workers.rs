@@ -3,7 +3,9 @@
 
 use std::sync::{Arc, Mutex, mpsc};
 
-use framewise::{Executor, Priority};
+use framewise::{Executor, Priority, job_cancelled};
+
+use crate::support::{Game, Log};
 
 /// Keeps one worker busy until it is dropped.
 pub struct Occupied(mpsc::Sender<()>);
@@ -23,6 +25,32 @@ pub fn occupy_worker(executor: &Executor) -> Occupied {
 /// Returns, without a tick, once the only worker has replied to every job queued so far.
 pub fn let_worker_finish(executor: &Executor) {
     drop(occupy_worker(executor));
+}
+
+/// What an external pool has been given, for the test to run or drop.
+pub type Shelf = Log<Box<dyn FnOnce() + Send>>;
+
+/// A game whose pool only collects its work.
+pub fn on_shelf() -> (Game, Shelf) {
+    let shelf = Shelf::default();
+    let log = shelf.clone();
+    (Game::with(|builder| builder.external_pool(move |work| log.push(work))), shelf)
+}
+
+/// Drops the game while a job runs until it is cancelled. Returns what the job had logged by then.
+pub fn drop_during_a_job(game: Game) -> Vec<&'static str> {
+    let (ended, (started, has_started)) = (SharedLog::new(), mpsc::channel());
+    let end = ended.job("stopped");
+    let _job = game.spawn_blocking(move || {
+        started.send(()).unwrap();
+        while !job_cancelled() {
+            std::thread::yield_now();
+        }
+        end();
+    });
+    has_started.recv().unwrap();
+    drop(game);
+    ended.take()
 }
 
 /// What happened on any thread, in order.
