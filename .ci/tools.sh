@@ -19,6 +19,18 @@ conda_tools() {
     PATH="$prefix/bin:$PATH"
 }
 
+# apt_install PACKAGE...: installs those Debian packages that are missing.
+apt_install() {
+    local package missing=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    if ((${#missing[@]})); then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    fi
+}
+
 # step TEXT: a heading in the log, with the seconds since the script began.
 step() {
     printf '\n== %s (at %s s)\n' "$*" "$SECONDS"
