@@ -57,22 +57,18 @@
 
 #![deny(unsafe_code)]
 
-// Each layer imports only from those above it.
 mod collections;
-
+mod executor;
+mod group;
+mod job;
+mod loan;
 mod policy;
-
-mod parts;
-
+mod report;
 mod state;
-
+mod sys;
+mod task;
+mod time;
 mod wait;
-
-mod handle;
-
-mod spawn;
-
-mod drive;
 
 #[cfg(doctest)]
 mod manual;
@@ -83,17 +79,18 @@ pub use std::time::Instant;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use web_time::Instant;
 
-pub use drive::{Builder, Executor};
-pub use handle::{Job, Task};
-pub use parts::clock::ManualClock;
-pub use parts::error::TaskError;
-pub use parts::game_time::Frame;
-pub use parts::info::{TaskInfo, TaskState};
-pub use parts::loan::Loan;
-pub use parts::report::{FrameReport, SlowPoll};
-pub use parts::work::job_cancelled;
+pub use executor::{Builder, Executor};
+pub use group::{Group, Join};
+pub use job::Job;
+pub use job::work::job_cancelled;
+pub use loan::Loan;
 pub use policy::Priority;
-pub use spawn::{Group, Join, Remote, RemoteTask, Spawner, spawn, spawn_blocking};
+pub use report::frame::{FrameReport, SlowPoll};
+pub use report::info::{TaskInfo, TaskState};
+pub use task::error::TaskError;
+pub use task::{Remote, RemoteTask, Spawner, Task, spawn, spawn_blocking};
+pub use time::clock::ManualClock;
+pub use time::game_time::Frame;
 pub use wait::{
     Frames, Interval, Paced, Sleep, TimedOut, Timeout, WaitUntil, YieldFrame, YieldIfNeeded,
     YieldNow, current_frame, frames, interval, paced, sleep, time_left, timeout, wait_until,

@@ -13,11 +13,11 @@ use pin_project_lite::pin_project;
 
 use super::slot::Handle;
 use super::{Core, Message, Options, TaskKey, current};
-use crate::parts::Line;
-use crate::parts::error::{Payload, TaskError, catch, dispose};
-use crate::parts::inbox::Inbox;
-use crate::parts::info::TaskInfo;
 use crate::policy::{Lane, Priority};
+use crate::report::Line;
+use crate::report::info::TaskInfo;
+use crate::sys::inbox::Inbox;
+use crate::task::error::{Payload, TaskError, catch, dispose};
 
 pub(crate) type Runnable = async_task::Runnable<Address>;
 pub(crate) type TaskCell<T> = async_task::Task<Result<T, TaskError>, Address>;

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::Core;
-use crate::parts::Line;
-use crate::parts::scoped::{Scoped, scoped_thread_local};
+use crate::report::Line;
+use crate::sys::scoped::{Scoped, scoped_thread_local};
 
 scoped_thread_local!(CURRENT: Rc<Core>);
 

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use super::{Core, Phase, State};
-use crate::parts::error::{Fingerprint, Payload, TaskError};
-use crate::parts::info::{TaskInfo, TaskState};
-use crate::parts::name::{OneLine, Who};
+use crate::report::info::{TaskInfo, TaskState};
+use crate::report::name::{OneLine, Who};
+use crate::task::error::{Fingerprint, Payload, TaskError};
 
 pub(crate) type Hook = Box<dyn FnMut(&TaskInfo, &TaskError)>;
 

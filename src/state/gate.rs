@@ -11,8 +11,8 @@ use super::slot::Life;
 use super::turn::{Occasion, TINY};
 use super::waiters::Place;
 use super::{State, WaiterKey, Wish};
-use crate::parts::Line;
 use crate::policy::{Grant, Nanos, Verdict};
+use crate::report::Line;
 
 /// What lies behind the gate.
 #[derive(Clone, Copy, PartialEq)]

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use super::{Core, Options, Phase, State, TaskKey, TaskRef, current, wake};
 use crate::collections::{Arena, Key};
-use crate::parts::error::{Payload, TaskError, dispose};
-use crate::parts::info::TaskInfo;
-use crate::parts::name::Name;
-use crate::parts::recorder::What;
-use crate::parts::work::{Interest, Label, Outcome, Work};
-use crate::parts::{Line, spans};
+use crate::job::work::{Interest, Label, Outcome, Work};
 use crate::policy::{NEVER, Priority, Share};
+use crate::report::info::TaskInfo;
+use crate::report::name::Name;
+use crate::report::recorder::What;
+use crate::report::{Line, spans};
+use crate::task::error::{Payload, TaskError, dispose};
 
 mod control;
 

@@ -6,9 +6,9 @@ use super::State;
 use super::sites::Sites;
 use super::slot::Slot;
 use super::turn::{Step, TINY, Turn};
-use crate::parts::recorder::{Recorder, What};
-use crate::parts::report::SlowPoll;
 use crate::policy::{Estimate, History, Nanos};
+use crate::report::frame::SlowPoll;
+use crate::report::recorder::{Recorder, What};
 
 /// A task whose steps are known to be tiny has only one turn in this many learned from.
 const TINY_SAMPLING: u64 = 64;

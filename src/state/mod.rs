@@ -38,15 +38,15 @@ pub(crate) use turn::Wish;
 pub(crate) use waiters::WaiterKey;
 
 use crate::collections::{Arena, Fifo};
-use crate::parts::clock::Clock;
-use crate::parts::error::{Fingerprint, TaskError, catch, dispose};
-use crate::parts::heap::Shrinkage;
-use crate::parts::inbox::{Bell, Inbox};
-use crate::parts::info::TaskInfo;
-use crate::parts::pool::{Pool, Threads};
-use crate::parts::recorder::Recorder;
-use crate::parts::work::Work;
+use crate::job::pool::{Pool, Threads};
+use crate::job::work::Work;
 use crate::policy::{Budget, PerPriority, PrioritySet, Queues};
+use crate::report::info::TaskInfo;
+use crate::report::recorder::Recorder;
+use crate::sys::heap::Shrinkage;
+use crate::sys::inbox::{Bell, Inbox};
+use crate::task::error::{Fingerprint, TaskError, catch, dispose};
+use crate::time::clock::Clock;
 
 /// Work that another thread wants done on the executor's.
 pub(crate) type Call = Box<dyn FnOnce(&Rc<Core>) + Send>;

@@ -14,9 +14,9 @@ use event_listener::Event;
 use super::TaskKey;
 use super::slot::Slot;
 use crate::collections::{Arena, List};
-use crate::parts::error::{catch, dispose};
-use crate::parts::fence::Fence;
-use crate::parts::game_time::GameTime;
+use crate::group::fence::Fence;
+use crate::task::error::{catch, dispose};
+use crate::time::game_time::GameTime;
 
 /// What a group and its ancestors mean for a task in it.
 #[derive(Clone, Copy, Default)]

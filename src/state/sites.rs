@@ -6,8 +6,8 @@ use std::ops::{Index, IndexMut};
 use std::ptr;
 
 use crate::collections::{Arena, Key};
-use crate::parts::Line;
 use crate::policy::Estimate;
+use crate::report::Line;
 
 /// A spawn line, or an await line as reached from one spawn line. The pair tells apart systems that
 /// await in the same helper function.

@@ -7,9 +7,9 @@ use super::sites::Site;
 use super::waiters::Waiter;
 use super::{Runnable, Scope};
 use crate::collections::{Arena, Key, LinkStore, Links, List};
-use crate::parts::Line;
-use crate::parts::name::Name;
 use crate::policy::{History, Nanos, Priority, Share};
+use crate::report::Line;
+use crate::report::name::Name;
 
 pub(crate) type TaskKey = Key<Slot>;
 

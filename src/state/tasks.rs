@@ -8,11 +8,11 @@ use std::time::Duration;
 use super::slot::{Handle, Life, Slot};
 use super::{Core, Options, Phase, Runnable, Scope, State, TaskKey, TaskRef, wake};
 use crate::collections::{Links, List};
-use crate::parts::Line;
-use crate::parts::error::TaskError;
-use crate::parts::info::{TaskInfo, TaskState};
-use crate::parts::name::Name;
 use crate::policy::{History, Lane, Position, Priority};
+use crate::report::Line;
+use crate::report::info::{TaskInfo, TaskState};
+use crate::report::name::Name;
+use crate::task::error::TaskError;
 
 impl State {
     /// The key that `register` will give a task in `scope`, or why there can be none.

@@ -7,8 +7,8 @@ use std::task::Waker;
 
 use super::sites::Site;
 use super::{Admission, Core, Runnable, State, TaskKey, WaiterKey};
-use crate::parts::Line;
 use crate::policy::{Grant, Lane, Nanos};
+use crate::report::Line;
 
 /// Steps shorter than this are checked against the deadline, but not learned from one by one.
 pub(super) const TINY: Nanos = 1_000;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::parts::game_time::Frame;
 use crate::policy::NEVER;
 use crate::state::current;
+use crate::time::game_time::Frame;
 
 /// Returns the current frame, in the game time of the task's group.
 ///

@@ -8,9 +8,9 @@ use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
 use super::{Gate, debug_wait, gate};
-use crate::parts::game_time::{Frame, GameTime, Reading};
 use crate::policy::Nanos;
 use crate::state::{Core, Kind, WaiterKey, Wish};
+use crate::time::game_time::{Frame, GameTime, Reading};
 
 /// Waits for a frame after a given one, and then for the gate. It can be used again and again.
 struct NextFrame {

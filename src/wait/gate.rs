@@ -4,8 +4,8 @@ use std::panic::Location;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use crate::parts::Line;
 use crate::policy::Nanos;
+use crate::report::Line;
 use crate::state::{self, Core, Decision, Kind, Request, WaiterKey, Wish, current};
 
 pub(crate) struct Gate {

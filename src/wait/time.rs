@@ -9,10 +9,10 @@ use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
 use super::{Gate, debug_wait};
-use crate::parts::clock::nanos;
-use crate::parts::timers::Timer;
 use crate::policy::Nanos;
 use crate::state::{Core, Kind};
+use crate::time::clock::nanos;
+use crate::time::timers::Timer;
 
 /// A delay that counts from its first poll, on the clock of the task that polls it.
 pub(super) enum Alarm {

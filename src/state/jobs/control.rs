@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{JobKey, JobSlot, Stage};
-use crate::parts::error::dispose;
-use crate::parts::work::Work;
+use crate::job::work::Work;
 use crate::policy::Priority;
 use crate::state::{Core, Phase, State};
+use crate::task::error::dispose;
 
 impl State {
     fn jobs_of(&self, owner: u64) -> Vec<JobKey> {

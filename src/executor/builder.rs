@@ -1,0 +1,193 @@
+//! The settings of a new executor.
+
+use std::fmt;
+use std::thread;
+use std::time::Duration;
+
+use super::Executor;
+use crate::Spawner;
+use crate::job::pool::Threads;
+use crate::report::info::TaskInfo;
+use crate::state::{Core, Hook};
+use crate::sys::inbox::Bell;
+use crate::sys::sync::HAS_THREADS;
+use crate::task::error::TaskError;
+use crate::time::clock::{Clock, Counter, ManualClock};
+use crate::time::pace::Pace;
+
+const MAX_WORKERS: usize = 1_024;
+const DEFAULT_MAX_FRAME_DELTA: Duration = Duration::from_millis(250);
+
+/// The settings of a new [`Executor`], from [`Executor::builder`].
+///
+/// ```
+/// let executor = framewise::Executor::builder()
+///     .worker_threads(2)
+///     .on_failure(|task, error| eprintln!("{task}: {error}"))
+///     .build();
+/// ```
+#[must_use = "a builder does nothing until `build` is called"]
+pub struct Builder {
+    threads: Option<Threads>,
+    clock: Option<ManualClock>,
+    overdue_after: u32,
+    max_frame_delta: Option<Duration>,
+    hook: Option<Hook>,
+    bell: Option<Bell>,
+}
+
+impl Builder {
+    pub(super) fn new() -> Self {
+        Self {
+            threads: None,
+            clock: None,
+            overdue_after: 8,
+            max_frame_delta: None,
+            hook: None,
+            bell: None,
+        }
+    }
+
+    /// Sets how many threads run jobs, in place of any [external pool](Self::external_pool).
+    ///
+    /// The default is one fewer than there are cores, from 1 to 4; under a manual clock and on
+    /// WebAssembly it is 0. With none, jobs run inside ticks as steps of their priority. If the OS
+    /// refuses to start a thread, the executor makes do with those that it has.
+    ///
+    /// # Panics
+    ///
+    /// If `count` is above 1,024, or above 0 on WebAssembly.
+    #[track_caller]
+    pub fn worker_threads(self, count: usize) -> Self {
+        assert!(
+            count <= MAX_WORKERS,
+            "`worker_threads` was given {count}, and the limit is 1,024; a game needs at most one for each core"
+        );
+        assert!(
+            count == 0 || HAS_THREADS,
+            "`worker_threads` was given {count}, but WebAssembly cannot start threads; leave it at 0, and jobs run inside ticks"
+        );
+        Self { threads: Some(Threads::Own(count)), ..self }
+    }
+
+    /// Runs jobs on the engine's own pool, in place of any [workers](Self::worker_threads).
+    ///
+    /// `submit` is called on the executor's thread, once for each job, with a closure for that pool
+    /// to run. The closure takes the best job in the queue when it runs, so priorities and
+    /// cancellation work as usual. If the pool drops a closure without running it, a job fails: that
+    /// is reported to the failure hook, and panics in whoever takes its result.
+    ///
+    /// When the executor is dropped, it runs the queued jobs that must finish on its own thread.
+    ///
+    /// ```
+    /// let mut executor = framewise::Executor::builder()
+    ///     .external_pool(|work| drop(std::thread::spawn(work))) // or `rayon::spawn`
+    ///     .build();
+    /// let job = executor.spawn_blocking(|| 6 * 7);
+    /// assert_eq!(executor.block_on(job), 42);
+    /// ```
+    pub fn external_pool(self, submit: impl Fn(Box<dyn FnOnce() + Send>) + 'static) -> Self {
+        Self { threads: Some(Threads::External(Box::new(submit))), ..self }
+    }
+
+    /// Measures budgets and game time on `clock`, for tests.
+    pub fn manual_clock(self, clock: ManualClock) -> Self {
+        Self { clock: Some(clock), ..self }
+    }
+
+    /// Sets how many frames work may wait at the head of its queue. The default is 8.
+    ///
+    /// After that it gets one step at the start of a frame, even past the deadline, so that neither
+    /// low-priority work nor a step larger than the budget waits for ever. There is at most one such
+    /// step a frame.
+    pub fn overdue_after(self, frames: u32) -> Self {
+        Self { overdue_after: frames, ..self }
+    }
+
+    /// Caps the game time that one frame can stand for, so that a breakpoint or a suspended laptop
+    /// does not fire every timer at once.
+    ///
+    /// The default is 250 ms, and no cap under a manual clock. It does not apply to a delta from
+    /// [`Executor::set_frame_delta`].
+    pub fn max_frame_delta(self, max: Duration) -> Self {
+        Self { max_frame_delta: Some(max), ..self }
+    }
+
+    /// Sets what hears of failures. The default writes a line to stderr.
+    ///
+    /// The hook is called once for each panic in a task, a job or one of their destructors, and for
+    /// each `Err` of [`detach_and_report`](crate::Task::detach_and_report). It runs on the
+    /// executor's thread between turns, or while the executor is dropped. If it panics, that unwinds
+    /// out of the tick and the executor stays usable.
+    ///
+    /// The error that the hook sees has a panic's message; the payload goes to the handle.
+    pub fn on_failure(self, hook: impl FnMut(&TaskInfo, &TaskError) + 'static) -> Self {
+        Self { hook: Some(Box::new(hook)), ..self }
+    }
+
+    /// Sets what wakes a loop that sleeps while idle, as editors, tools and servers do.
+    ///
+    /// `wake` is called when work arrives between ticks: a wake-up, a job's result, a spawn or a
+    /// change to a group. It is called at most once until the next tick, on whichever thread brought
+    /// the work, so it should only signal the loop. Timers and work that a tick left over do not
+    /// call it; ask [`Executor::next_tick`] about those.
+    ///
+    /// ```
+    /// use framewise::{Executor, Instant};
+    /// use std::{thread, time::Duration};
+    ///
+    /// let main = thread::current();
+    /// let mut executor = Executor::builder().on_wake(move || main.unpark()).build();
+    /// let task = executor.spawn(async { framewise::spawn_blocking(|| 6 * 7).await });
+    /// loop {
+    ///     executor.run_for(Duration::from_millis(2));
+    ///     if task.is_finished() {
+    ///         break;
+    ///     }
+    ///     match executor.next_tick() {
+    ///         Some(at) => thread::park_timeout(at.saturating_duration_since(Instant::now())),
+    ///         None => thread::park(),
+    ///     }
+    /// }
+    /// ```
+    pub fn on_wake(self, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { bell: Some(Box::new(wake)), ..self }
+    }
+
+    /// Creates the executor, and starts its workers.
+    ///
+    /// The first executor of a process that uses the real clock also calibrates it, which can take
+    /// up to 200 ms. Build it while loading.
+    pub fn build(self) -> Executor {
+        let manual = self.clock.is_some();
+        let threads = self.threads.unwrap_or_else(|| {
+            Threads::Own(if manual || !HAS_THREADS { 0 } else { default_workers() })
+        });
+        let max_delta = self.max_frame_delta.unwrap_or(if manual {
+            Duration::MAX
+        } else {
+            DEFAULT_MAX_FRAME_DELTA
+        });
+        let clock = self.clock.map_or_else(|| Clock::Real(Counter::new()), Clock::Manual);
+        Executor {
+            spawner: Spawner::root(Core::new(clock, threads, self.hook, self.bell)),
+            pace: Pace::new(max_delta),
+            overdue_after: self.overdue_after,
+        }
+    }
+}
+
+/// Leaves a core for the frame, where there is more than one.
+fn default_workers() -> usize {
+    thread::available_parallelism().map_or(1, |cores| cores.get() - 1).clamp(1, 4)
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("manual_clock", &self.clock)
+            .field("overdue_after", &self.overdue_after)
+            .field("max_frame_delta", &self.max_frame_delta)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,104 @@
+//! What a tick did.
+
+use std::fmt;
+use std::panic::Location;
+use std::time::Duration;
+
+use crate::report::Line;
+use crate::report::name::{Name, Who};
+
+/// What one tick did. `Display` gives one line for a log.
+///
+/// ```
+/// # let mut executor = framewise::Executor::new();
+/// let report = executor.run_for(std::time::Duration::from_millis(2));
+/// if !report.overrun.is_zero() {
+///     eprintln!("{report}");
+/// }
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// The frame's number. The first frame is 1.
+    pub frame: u64,
+    /// How long the tick took.
+    pub elapsed: Duration,
+    /// How long after the deadline it returned. Zero when it was on time.
+    pub overrun: Duration,
+    /// How many turns it gave, those that dropped a cancelled task included.
+    pub polls: usize,
+    /// How much ready work is left over. Due timers and cancelled groups that have not been looked
+    /// at yet count as at least one, so this is a lower bound that is zero only if nothing is left.
+    pub deferred: usize,
+    /// How many failures it passed to the [failure hook](crate::Builder::on_failure).
+    pub failures: usize,
+    pub(crate) slowest: Option<SlowPoll>,
+}
+
+impl FrameReport {
+    /// Returns the tick's longest turn, or `None` if it gave no turn.
+    pub fn slowest(&self) -> Option<&SlowPoll> {
+        self.slowest.as_ref()
+    }
+}
+
+impl fmt::Display for FrameReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "frame {}: {:.2?}, ", self.frame, self.elapsed)?;
+        if self.overrun.is_zero() {
+            f.write_str("on time")?;
+        } else {
+            write!(f, "{:.2?} over", self.overrun)?;
+        }
+        write!(f, ", {} deferred", self.deferred)?;
+        if self.failures > 0 {
+            write!(f, ", {} failed", self.failures)?;
+        }
+        match &self.slowest {
+            Some(slowest) => write!(f, "; slowest: {slowest}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The longest turn of a tick: whose it was, and which line to open.
+#[derive(Clone, Debug)]
+pub struct SlowPoll {
+    pub(crate) name: Name,
+    pub(crate) spawned_at: Line,
+    pub(crate) resumed_at: Line,
+    pub(crate) duration: Duration,
+}
+
+impl SlowPoll {
+    /// Returns the name from [`Spawner::with_name`](crate::Spawner::with_name).
+    pub fn name(&self) -> Option<&str> {
+        self.name.get()
+    }
+
+    /// Returns the line that spawned the task.
+    pub fn spawned_at(&self) -> &'static Location<'static> {
+        self.spawned_at
+    }
+
+    /// Returns the line of the await after which the slow code begins.
+    ///
+    /// If the turn passed several awaits, this is the one before its longest step. Where the await
+    /// is not framewise's, it is the nearest known line, as for
+    /// [`TaskInfo::waiting_at`](crate::TaskInfo::waiting_at).
+    pub fn resumed_at(&self) -> &'static Location<'static> {
+        self.resumed_at
+    }
+
+    /// Returns how long the whole turn took.
+    pub fn duration(&self) -> Duration {
+        self.duration
+    }
+}
+
+impl fmt::Display for SlowPoll {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (who, at) = (Who(&self.name, self.spawned_at), self.resumed_at);
+        write!(f, "{who} took {:.2?} after {}:{}", self.duration, at.file(), at.line())
+    }
+}

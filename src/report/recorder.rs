@@ -1,0 +1,90 @@
+//! The most recent ticks, turns and jobs, in a ring of fixed size.
+
+use std::collections::TryReserveError;
+use std::thread::Thread;
+
+use crate::policy::Nanos;
+use crate::report::Line;
+use crate::report::name::Name;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TickKind {
+    Frame,
+    Resume,
+    Flush,
+}
+
+#[derive(Clone)]
+pub(crate) enum What {
+    /// Recorded when the tick ends, so it comes after its turns.
+    Tick {
+        kind: TickKind,
+        frame: u64,
+        deadline: Nanos,
+        deferred: u32,
+    },
+    Turn {
+        name: Name,
+        spawned_at: Line,
+        resumed_at: Line,
+    },
+    Job {
+        name: Name,
+        spawned_at: Line,
+        thread: Thread,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct Event {
+    pub(crate) start: Nanos,
+    pub(crate) end: Nanos,
+    pub(crate) what: What,
+}
+
+#[derive(Default)]
+pub(crate) struct Recorder {
+    ring: Box<[Option<Event>]>,
+    /// Where the next event goes, which is also where the oldest is.
+    next: usize,
+    overwritten: bool,
+    on: bool,
+}
+
+impl Recorder {
+    /// Discards what was recorded, and records into about `bytes` of memory.
+    pub(crate) fn start(&mut self, bytes: usize) -> Result<(), TryReserveError> {
+        let (mut ring, events) = (Vec::new(), (bytes / size_of::<Option<Event>>()).max(1));
+        ring.try_reserve_exact(events)?;
+        // Filling it now keeps page faults out of the frames that are being measured.
+        ring.resize(events, None);
+        *self = Self { ring: ring.into(), next: 0, overwritten: false, on: true };
+        Ok(())
+    }
+
+    pub(crate) fn stop(&mut self) {
+        self.on = false;
+    }
+
+    #[inline(always)]
+    pub(crate) fn record(&mut self, start: Nanos, end: Nanos, what: impl FnOnce() -> What) {
+        if self.on {
+            self.overwritten |=
+                self.ring[self.next].replace(Event { start, end, what: what() }).is_some();
+            self.next = if self.next + 1 == self.ring.len() { 0 } else { self.next + 1 };
+        }
+    }
+
+    /// Oldest first. A tick that has lost some of its turns is left out, unless it is the only one.
+    pub(crate) fn events(&self) -> impl Iterator<Item = &Event> + Clone {
+        let (newer, older) = self.ring.split_at(self.next);
+        let events = older.iter().chain(newer).flatten();
+        let mut ticks =
+            events.clone().enumerate().filter(|(_, event)| matches!(event.what, What::Tick { .. }));
+        let partial = match (self.overwritten, ticks.next(), ticks.next()) {
+            (true, Some((index, _)), Some(_)) => index + 1,
+            _ => 0,
+        };
+        events.skip(partial)
+    }
+}

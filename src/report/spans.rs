@@ -1,0 +1,60 @@
+//! Spans for the `tracing` feature. Without it they are nothing.
+
+#[cfg(feature = "tracing")]
+mod real {
+    use crate::report::Line;
+    use crate::report::name::Name;
+
+    pub(crate) type Span = tracing::Span;
+
+    pub(crate) fn tick(frame: u64) -> Span {
+        tracing::info_span!(target: "framewise", "tick", frame)
+    }
+
+    #[inline]
+    pub(crate) fn turn(who: impl Fn() -> (Name, Line)) -> Span {
+        tracing::info_span!(target: "framewise", "turn", name = who().0.get(), spawned_at = %who().1)
+    }
+
+    /// It has no parent, because it may run long after the turn that submitted it.
+    pub(crate) fn job(name: &Name, at: Line) -> Span {
+        tracing::info_span!(target: "framewise", parent: None, "job", name = name.get(), spawned_at = %at)
+    }
+}
+
+#[cfg(not(feature = "tracing"))]
+mod absent {
+    use crate::report::Line;
+    use crate::report::name::Name;
+
+    pub(crate) struct Span;
+
+    impl Span {
+        pub(crate) fn none() -> Self {
+            Self
+        }
+
+        #[inline]
+        pub(crate) fn enter(&self) -> &Self {
+            self
+        }
+    }
+
+    pub(crate) fn tick(_: u64) -> Span {
+        Span
+    }
+
+    #[inline]
+    pub(crate) fn turn(_: impl Fn() -> (Name, Line)) -> Span {
+        Span
+    }
+
+    pub(crate) fn job(_: &Name, _: Line) -> Span {
+        Span
+    }
+}
+
+#[cfg(not(feature = "tracing"))]
+pub(crate) use absent::*;
+#[cfg(feature = "tracing")]
+pub(crate) use real::*;

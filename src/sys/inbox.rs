@@ -1,0 +1,153 @@
+//! The one way in from other threads, and from this one between ticks.
+
+use std::time::Duration;
+
+use event_listener::Event;
+
+use crate::collections::Fifo;
+use crate::policy::{PerPriority, Priority, PrioritySet};
+use crate::sys::sync::{self, AtomicU8, Mutex, Ordering, lock};
+use crate::task::error::{catch, dispose};
+
+/// Tells a sleeping game loop that a tick is needed.
+pub(crate) type Bell = Box<dyn Fn() + Send + Sync>;
+
+struct Mail<M> {
+    queues: PerPriority<Fifo<M>>,
+    occupied: PrioritySet,
+    /// The executor's thread is blocked in `wait`.
+    blocked: bool,
+    /// The executor is between ticks, and the bell has not rung since the last.
+    bell_armed: bool,
+    closed: bool,
+}
+
+pub(crate) struct Inbox<M> {
+    mail: Mutex<Mail<M>>,
+    /// A copy of `Mail::occupied` that a tick can check between turns without the lock. A stale
+    /// value only delays: every decision to sleep is made under the lock.
+    occupied: AtomicU8,
+    arrived: Event,
+    bell: Option<Bell>,
+}
+
+impl<M> Inbox<M> {
+    pub(crate) fn new(bell: Option<Bell>) -> Self {
+        let mail = Mail {
+            queues: PerPriority::default(),
+            occupied: PrioritySet::default(),
+            blocked: false,
+            bell_armed: true,
+            closed: false,
+        };
+        Self { mail: Mutex::new(mail), occupied: AtomicU8::new(0), arrived: Event::new(), bell }
+    }
+
+    /// Adds a message that the executor is sure to take, even while it shuts down.
+    pub(crate) fn push(&self, priority: Priority, message: M) {
+        self.deliver(lock(&self.mail), priority, message);
+    }
+
+    /// Adds a message, or gives it back if the executor is shutting down or gone.
+    pub(crate) fn offer(&self, priority: Priority, message: M) -> Result<(), M> {
+        let mail = lock(&self.mail);
+        if mail.closed {
+            return Err(message);
+        }
+        self.deliver(mail, priority, message);
+        Ok(())
+    }
+
+    fn deliver(&self, mut mail: sync::MutexGuard<'_, Mail<M>>, priority: Priority, message: M) {
+        mail.queues[priority].push(message);
+        mail.occupied.set(priority, true);
+        self.occupied.store(mail.occupied.0, Ordering::Relaxed);
+        let blocked = std::mem::take(&mut mail.blocked);
+        let ring = std::mem::take(&mut mail.bell_armed);
+        drop(mail);
+        if blocked {
+            self.arrived.notify(1);
+        }
+        if ring {
+            self.sound_bell();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn occupied(&self) -> PrioritySet {
+        PrioritySet(self.occupied.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn pop(&self, priority: Priority) -> Option<M> {
+        if !self.occupied().contains(priority) {
+            return None;
+        }
+        let mut mail = lock(&self.mail);
+        let message = mail.queues[priority].pop();
+        if mail.queues[priority].is_empty() {
+            mail.occupied.set(priority, false);
+            self.occupied.store(mail.occupied.0, Ordering::Relaxed);
+        }
+        message
+    }
+
+    pub(crate) fn len_of(&self, priority: Priority) -> usize {
+        if self.occupied().contains(priority) { lock(&self.mail).queues[priority].len() } else { 0 }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        Priority::ALL.into_iter().map(|priority| self.len_of(priority)).sum()
+    }
+
+    /// Blocks until there is a message, or for at most `timeout`. It may return early.
+    pub(crate) fn wait(&self, timeout: Option<Duration>) {
+        let listener = self.arrived.listen();
+        let mut mail = lock(&self.mail);
+        if mail.occupied.highest().is_none() {
+            mail.blocked = true;
+            drop(mail);
+            sync::block(listener, timeout);
+        }
+    }
+
+    /// Refuses further offers, and silences the bell.
+    pub(crate) fn close(&self) {
+        let mut mail = lock(&self.mail);
+        (mail.closed, mail.bell_armed) = (true, false);
+    }
+
+    pub(crate) fn begin_tick(&self) {
+        if self.bell.is_some() {
+            lock(&self.mail).bell_armed = false;
+        }
+    }
+
+    /// Arms the bell, or rings it for messages that came too late for the tick.
+    pub(crate) fn end_tick(&self) {
+        if self.bell.is_some() {
+            let mut mail = lock(&self.mail);
+            let missed = mail.occupied.highest().is_some();
+            mail.bell_armed = !missed && !mail.closed;
+            if missed && !mail.closed {
+                drop(mail);
+                self.sound_bell();
+            }
+        }
+    }
+
+    /// Rings the bell, if it is armed, for work that did not come through the inbox.
+    #[inline]
+    pub(crate) fn ring(&self) {
+        if self.bell.is_some() && std::mem::take(&mut lock(&self.mail).bell_armed) {
+            self.sound_bell();
+        }
+    }
+
+    /// The caller may be a worker or a waker, which a panic must not take down. The panic hook has
+    /// already shown the message.
+    fn sound_bell(&self) {
+        if let Some(bell) = &self.bell {
+            dispose(catch(bell));
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The handle to a task.
+
+use std::error::Error;
+use std::fmt;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker, ready};
+
+use futures::future::FusedFuture;
+
+use crate::policy::Priority;
+use crate::report::Line;
+use crate::state::{Core, Options, TaskCell, TaskKey, TaskRef};
+use crate::task::error::{TaskError, catch, dispose};
+use crate::wait::Gate;
+
+/// Owns a task, and gives its result. **Dropping it cancels the task.**
+///
+/// A cancelled task passes no further framewise await. Its future is dropped in this or a later
+/// tick, inside the budget. Use [`detach`](Self::detach) to let it run on, or keep the handle in the
+/// thing that the task works for, so that they end together.
+///
+/// ```
+/// # let mut executor = framewise::Executor::new();
+/// let route = executor.spawn(async { vec![1, 2, 3] });
+/// let length = executor.block_on(async { route.await.map(|route| route.len()) });
+/// assert_eq!(length.unwrap(), 3);
+/// ```
+///
+/// # Cancel safety
+///
+/// Awaiting `&mut task` and giving up loses nothing: the result stays in the task.
+#[must_use = "dropping a `Task` cancels it; call `detach` to let it run on"]
+pub struct Task<T> {
+    stage: Stage<T>,
+    gate: Gate,
+    /// `detach_then`, from where `T` was known to be `'static`, so that its callers need not know.
+    detach_with: fn(Self, Inspect<T>),
+}
+
+type Inspect<T> = fn(Result<T, TaskError>) -> Option<TaskError>;
+
+enum Stage<T> {
+    Spawned(Claim<T>),
+    /// It never started, because its group or its executor was gone.
+    Refused(TaskError),
+    Taken,
+}
+
+/// The handle's hold on a task's slot and cell.
+struct Claim<T> {
+    core: Rc<Core>,
+    key: TaskKey,
+    /// `None` once the result has been taken, or the task detached.
+    cell: Option<TaskCell<T>>,
+}
+
+impl<T> Claim<T> {
+    #[inline]
+    fn is_finished(&self) -> bool {
+        self.cell.as_ref().is_none_or(TaskCell::is_finished)
+    }
+
+    #[inline]
+    fn try_take(&mut self) -> Option<Result<T, TaskError>> {
+        let mut cell = self.cell.take_if(|cell| cell.is_finished())?;
+        match Pin::new(&mut cell).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => Some(result),
+            Poll::Pending => unreachable!("a finished cell has its result"),
+        }
+    }
+
+    /// Gives up the result. Says whether the task is still to finish.
+    #[inline]
+    fn let_go(&mut self) -> bool {
+        if let Some(result) = self.try_take() {
+            let reported = result.is_err();
+            self.report(dispose(result).filter(|_| !reported));
+        }
+        self.cell.take().map(TaskCell::detach).is_some()
+    }
+
+    fn report(&self, failure: Option<TaskError>) {
+        if let Some(error) = failure {
+            let info = self.core.state.borrow().info(self.key);
+            self.core.fail(info, error);
+        }
+    }
+}
+
+impl<T> Drop for Claim<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.let_go() {
+            self.core.cancel_now(self.key);
+        }
+        self.core.state.borrow_mut().release(self.key);
+    }
+}
+
+impl<T> Task<T> {
+    #[inline]
+    pub(crate) fn start<F>(core: &Rc<Core>, options: &Options, at: Line, future: F) -> Self
+    where
+        F: Future<Output = T> + 'static,
+        T: 'static,
+    {
+        let stage = match core.spawn(options, at, future) {
+            Ok((key, cell)) => Stage::Spawned(Claim { core: core.clone(), key, cell: Some(cell) }),
+            Err(error) => Stage::Refused(error),
+        };
+        Self { stage, gate: at.into(), detach_with: |task, inspect| task.detach_then(inspect) }
+    }
+
+    /// Lets the task run on without a handle. It still ends with its group or its executor.
+    ///
+    /// A panic reaches the failure hook, but a result is dropped unseen. For a task that returns a
+    /// `Result`, see [`detach_and_report`](Self::detach_and_report).
+    #[inline]
+    pub fn detach(mut self) {
+        if let Stage::Spawned(claim) = &mut self.stage {
+            claim.let_go();
+        }
+    }
+
+    /// Returns whether the task has ended and its future has been dropped.
+    pub fn is_finished(&self) -> bool {
+        match &self.stage {
+            Stage::Spawned(claim) => claim.is_finished(),
+            Stage::Refused(_) | Stage::Taken => true,
+        }
+    }
+
+    /// Takes the result without waiting. Returns `None` before the task has ended, and after the
+    /// result has been taken.
+    pub fn try_take(&mut self) -> Option<Result<T, TaskError>> {
+        if !self.is_finished() {
+            return None;
+        }
+        self.gate.leave();
+        match std::mem::replace(&mut self.stage, Stage::Taken) {
+            Stage::Spawned(mut claim) => claim.try_take(),
+            Stage::Refused(error) => Some(Err(error)),
+            Stage::Taken => None,
+        }
+    }
+
+    /// Changes the task's priority, and that of the jobs that it has queued (to at most `High`).
+    ///
+    /// Tasks that it has spawned keep theirs. A branch that waits for a frame or a timer inside a
+    /// `FuturesUnordered` is woken once more at the old priority.
+    pub fn set_priority(&self, priority: Priority) {
+        if let Stage::Spawned(Claim { core, key, cell: Some(cell) }) = &self.stage {
+            cell.metadata().set_priority(priority);
+            core.set_task_priority(*key, priority);
+        }
+    }
+
+    pub(crate) fn task_ref(&self) -> Option<TaskRef> {
+        let Stage::Spawned(claim) = &self.stage else { return None };
+        Some(claim.core.state.borrow().task_ref(claim.key))
+    }
+
+    /// Detaches the task, and passes its result to `then`. Any failure that `then` returns, or a
+    /// panic in it, is reported as the task's.
+    pub(crate) fn detach_then(
+        self,
+        then: impl FnOnce(Result<T, TaskError>) -> Option<TaskError> + 'static,
+    ) where
+        T: 'static,
+    {
+        let mut claim = match self.stage {
+            Stage::Spawned(claim) => claim,
+            Stage::Refused(error) => return drop(then(Err(error))),
+            Stage::Taken => return,
+        };
+        let (core, key, finished) = (claim.core.clone(), claim.key, claim.is_finished());
+        let watcher = move || {
+            let Some(result) = claim.try_take() else { return };
+            claim.report(
+                catch(|| then(result)).unwrap_or_else(|payload| Some(TaskError::consume(payload))),
+            );
+        };
+        if finished { watcher() } else { core.state.borrow_mut().watch(key, Box::new(watcher)) }
+    }
+}
+
+impl<E: Into<Box<dyn Error>>> Task<Result<(), E>> {
+    /// Detaches the task, and passes an `Err` that it returns to the
+    /// [failure hook](crate::Builder::on_failure). So a system can use `?` and still be heard.
+    ///
+    /// ```
+    /// # let mut executor = framewise::Executor::new();
+    /// async fn load_level() -> Result<(), std::num::ParseIntError> {
+    ///     let _width: u32 = "wide".parse()?;
+    ///     Ok(())
+    /// }
+    /// executor.spawn(load_level()).detach_and_report();
+    /// assert_eq!(executor.run_for(std::time::Duration::MAX).failures, 1);
+    /// ```
+    pub fn detach_and_report(self) {
+        (self.detach_with)(self, |result| {
+            Some(TaskError::error(result.ok()?.err()?.into().to_string()))
+        });
+    }
+}
+
+impl<T> Future for Task<T> {
+    type Output = Result<T, TaskError>;
+
+    #[track_caller]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.get_mut();
+        if let Stage::Spawned(Claim { cell: Some(cell), .. }) = &mut this.stage
+            && !cell.is_finished()
+        {
+            // Only this thread can finish the task, so this just leaves the waker.
+            let _ = Pin::new(cell).poll(cx);
+            return this.gate.wait_if_in_task();
+        }
+        let serial = this.task_ref().map(|task| task.serial);
+        ready!(this.gate.poll_handle(cx, serial));
+        Poll::Ready(
+            this.try_take()
+                .expect("a `Task` was awaited after its result had been taken; take it only once"),
+        )
+    }
+}
+
+impl<T> FusedFuture for Task<T> {
+    fn is_terminated(&self) -> bool {
+        matches!(self.stage, Stage::Taken)
+    }
+}
+
+impl<T> fmt::Debug for Task<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task")
+            .field("spawned_at", &format_args!("{}", self.gate.at()))
+            .field("finished", &self.is_finished())
+            .finish()
+    }
+}

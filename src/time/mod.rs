@@ -1,0 +1,6 @@
+//! The clock that budgets are measured on, and the game time that timers follow.
+
+pub(crate) mod clock;
+pub(crate) mod game_time;
+pub(crate) mod pace;
+pub(crate) mod timers;
