@@ -27,3 +27,31 @@ impl Fence {
             .any(|fence| task <= fence.cancelled_through.load(Ordering::Relaxed))
     }
 }
+
+impl Drop for Fence {
+    /// A loop, because groups may be nested deeper than any stack.
+    fn drop(&mut self) {
+        let mut parent = self.parent.take();
+        while let Some(mut fence) = parent.and_then(Arc::into_inner) {
+            parent = fence.parent.take();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deep_chain_is_read_and_dropped_on_a_small_stack() {
+        let test = || {
+            let top = Fence::new(0, None);
+            let bottom = (0..100_000).fold(top.clone(), |parent, _| Fence::new(0, Some(parent)));
+            top.raise(7);
+            assert_eq!((bottom.stops(7), bottom.stops(8)), (true, false));
+            drop(bottom);
+            assert_eq!(Arc::strong_count(&top), 1);
+        };
+        std::thread::Builder::new().stack_size(1 << 17).spawn(test).unwrap().join().unwrap();
+    }
+}

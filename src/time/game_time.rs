@@ -1,9 +1,12 @@
 //! Game time: a tree of clocks, each a scaled copy of its parent.
 //!
 //! Only the root is ever advanced. A child works its time out from its parent's when asked, so a
-//! frame visits no group, and a pause touches one.
+//! frame visits no group, and a pause touches one. It keeps the answer for the rest of the frame.
+//!
+//! A tree may be deeper than any stack, so nothing here recurses, not even `Drop`.
 
 use std::cell::Cell;
+use std::iter;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -37,10 +40,22 @@ impl From<Reading> for Frame {
     }
 }
 
+/// What the clocks under one root share.
+#[derive(Default)]
+struct Tree {
+    /// The index of the root's reading. A clock whose reading has another is out of date.
+    frame: Cell<u64>,
+    /// Room for [`GameTime::catch_up`], and empty outside it.
+    path: Cell<Vec<Rc<GameTime>>>,
+}
+
 pub(crate) struct GameTime {
     pub(super) parent: Option<Rc<GameTime>>,
-    /// This clock's reading when its rate last changed. For the root, its current reading.
-    anchor: Cell<Reading>,
+    tree: Rc<Tree>,
+    /// The latest that was worked out. If it is up to date, so are those of all clocks above.
+    reading: Cell<Reading>,
+    /// This clock's time when its rate last changed.
+    anchor: Cell<Nanos>,
     /// The parent's time at that moment.
     parent_anchor: Cell<Nanos>,
     /// Zero while paused.
@@ -51,36 +66,33 @@ pub(crate) struct GameTime {
 impl GameTime {
     /// A child starts at its parent's time.
     pub(crate) fn new(parent: Option<Rc<Self>>) -> Rc<Self> {
-        let anchor = parent.as_ref().map_or_else(Reading::default, |parent| parent.read());
+        let reading = parent.as_ref().map_or_else(Reading::default, |parent| parent.read());
         Rc::new(Self {
+            tree: parent.as_ref().map_or_else(Rc::default, |parent| parent.tree.clone()),
             parent,
-            anchor: Cell::new(anchor),
-            parent_anchor: Cell::new(anchor.time),
+            reading: Cell::new(reading),
+            anchor: Cell::new(reading.time),
+            parent_anchor: Cell::new(reading.time),
             rate: Cell::new(1.0),
             timers: Timers::default(),
         })
     }
 
-    /// Begins a frame. Only for the root.
+    /// Begins a frame. Only for a root.
     pub(crate) fn advance(&self, delta: Nanos) {
-        let before = self.anchor.get();
-        let time = before.time.saturating_add(delta);
-        self.anchor.set(Reading { index: before.index + 1, time, delta: time - before.time });
+        debug_assert!(self.parent.is_none(), "a child follows its parent");
+        let before = self.reading.get();
+        let (index, time) = (before.index + 1, before.time.saturating_add(delta));
+        self.reading.set(Reading { index, time, delta: time - before.time });
+        self.tree.frame.set(index);
     }
 
+    #[inline]
     pub(crate) fn read(&self) -> Reading {
-        let anchor = self.anchor.get();
-        match self.parent.as_ref().map(|parent| parent.read()) {
-            Some(parent) if parent.index != anchor.index => {
-                let time = self.at(parent.time);
-                Reading {
-                    index: parent.index,
-                    time,
-                    delta: time - self.at(parent.time - parent.delta),
-                }
-            }
-            _ => anchor,
+        if self.is_stale() {
+            self.catch_up();
         }
+        self.reading.get()
     }
 
     #[inline]
@@ -90,10 +102,35 @@ impl GameTime {
 
     /// Changes the rate from the next frame on. Only for a child.
     pub(crate) fn set_rate(self: &Rc<Self>, rate: f64) {
-        self.anchor.set(self.read());
+        self.anchor.set(self.now());
         self.parent_anchor.set(self.parent.as_ref().map_or(0, |parent| parent.now()));
         self.rate.set(rate);
         self.repost_all();
+    }
+
+    #[inline]
+    fn is_stale(&self) -> bool {
+        self.reading.get().index != self.tree.frame.get()
+    }
+
+    /// Brings this clock up to date, after the stale ones above it.
+    fn catch_up(&self) {
+        let above = iter::successors(self.parent.as_ref(), |clock| clock.parent.as_ref());
+        let mut stale = above.take_while(|clock| clock.is_stale()).peekable();
+        if stale.peek().is_some() {
+            let mut path = self.tree.path.take();
+            path.extend(stale.cloned());
+            path.drain(..).rev().for_each(|clock| clock.follow_parent());
+            self.tree.path.set(path);
+        }
+        self.follow_parent();
+    }
+
+    fn follow_parent(&self) {
+        let parent = self.parent.as_ref().expect("a root is never stale").reading.get();
+        let time = self.at(parent.time);
+        let delta = time - self.at(parent.time - parent.delta);
+        self.reading.set(Reading { index: parent.index, time, delta });
     }
 
     /// This clock's time when its parent's is `parent_time`.
@@ -101,13 +138,13 @@ impl GameTime {
         let (span, rate) = (parent_time.saturating_sub(self.parent_anchor.get()), self.rate.get());
         // A float cannot hold every `u64`, so the usual rate stays in integers. The cast saturates.
         let scaled = if rate == 1.0 { span } else { (span as f64 * rate).round() as Nanos };
-        self.anchor.get().time.saturating_add(scaled)
+        self.anchor.get().saturating_add(scaled)
     }
 
     /// The parent's time when this clock reaches `time`, or a little before; never after. `None` if
     /// it never will at this rate.
     pub(super) fn parent_time_for(&self, time: Nanos) -> Option<Nanos> {
-        let (span, rate) = (time.saturating_sub(self.anchor.get().time), self.rate.get());
+        let (span, rate) = (time.saturating_sub(self.anchor.get()), self.rate.get());
         let unscaled = if rate == 1.0 || span == 0 {
             span
         } else if rate == 0.0 {
@@ -119,3 +156,16 @@ impl GameTime {
         self.parent_anchor.get().checked_add(unscaled)
     }
 }
+
+impl Drop for GameTime {
+    /// It has no timers left: each holds its clock, and a child with any holds its parent.
+    fn drop(&mut self) {
+        let mut parent = self.parent.take();
+        while let Some(mut clock) = parent.and_then(Rc::into_inner) {
+            parent = clock.parent.take();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

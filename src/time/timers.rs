@@ -5,17 +5,18 @@
 //! rate moves one entry at each level above. Each priority has its own order, so a flood of
 //! low-priority timers never stands before an urgent one.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{RefCell, RefMut};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::task::Waker;
 
-use crate::policy::{Nanos, PerPriority, Priority};
+use crate::policy::{Nanos, Priority};
 use crate::time::game_time::GameTime;
 
 /// The serial number makes it unique, and keeps equal times in the order they were set.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(Rust, packed(4))] // Padding would be an eighth of every entry.
 struct Due {
     time: Nanos,
     serial: NonZeroU32,
@@ -26,32 +27,87 @@ enum Target {
     Child(Rc<GameTime>),
 }
 
+/// What one clock has to do at one priority.
 #[derive(Default)]
-pub(super) struct Timers {
-    /// B-trees, because they neither grow nor rebalance in one long operation.
-    entries: RefCell<PerPriority<BTreeMap<Due, Target>>>,
-    /// This clock's entries in its parent.
-    posted: PerPriority<Cell<Option<Due>>>,
-    serial: Cell<u32>,
+struct Agenda {
+    /// A B-tree, because it neither grows nor rebalances in one long operation.
+    entries: BTreeMap<Due, Target>,
+    /// Its entry in the parent's agenda.
+    posted: Option<Due>,
+    serial: u32,
 }
 
-impl Timers {
-    fn insert(&self, priority: Priority, time: Nanos, target: Target) -> Due {
-        let entries = &mut self.entries.borrow_mut()[priority];
+impl Agenda {
+    fn insert(&mut self, time: Nanos, target: Target) -> Due {
         // The serial number wraps, so one may still be taken.
         loop {
-            self.serial.set(self.serial.get().wrapping_add(1));
-            let Some(serial) = NonZeroU32::new(self.serial.get()) else { continue };
-            if let Entry::Vacant(entry) = entries.entry(Due { time, serial }) {
+            self.serial = self.serial.wrapping_add(1);
+            let Some(serial) = NonZeroU32::new(self.serial) else { continue };
+            if let Entry::Vacant(entry) = self.entries.entry(Due { time, serial }) {
                 entry.insert(target);
                 return Due { time, serial };
             }
         }
     }
 
+    fn next_due(&self) -> Option<Nanos> {
+        self.entries.first_key_value().map(|(due, _)| due.time)
+    }
+}
+
+/// Most groups only ever have timers at the default priority, so the others take room on demand.
+#[derive(Default)]
+struct Agendas {
+    normal: Agenda,
+    others: Option<Box<[Agenda; 3]>>,
+}
+
+/// A waker is the user's code, so none is cloned, woken or dropped while this is borrowed.
+#[derive(Default)]
+pub(super) struct Timers(RefCell<Agendas>);
+
+impl Timers {
+    fn index_in_others(priority: Priority) -> Option<usize> {
+        match priority {
+            Priority::Normal => None,
+            Priority::Critical => Some(0),
+            Priority::High => Some(1),
+            Priority::Low => Some(2),
+        }
+    }
+
+    /// `None` if the priority has never had an entry.
+    fn get(&self, priority: Priority) -> Option<RefMut<'_, Agenda>> {
+        let agenda =
+            RefMut::filter_map(self.0.borrow_mut(), |agendas| {
+                match Self::index_in_others(priority) {
+                    None => Some(&mut agendas.normal),
+                    Some(index) => agendas.others.as_mut().map(|others| &mut others[index]),
+                }
+            });
+        agenda.ok()
+    }
+
+    fn get_or_make(&self, priority: Priority) -> RefMut<'_, Agenda> {
+        RefMut::map(self.0.borrow_mut(), |agendas| match Self::index_in_others(priority) {
+            None => &mut agendas.normal,
+            Some(index) => &mut agendas.others.get_or_insert_default()[index],
+        })
+    }
+
     /// The target is returned so that it is dropped after the borrow has ended.
     fn remove(&self, priority: Priority, due: Due) -> Option<Target> {
-        self.entries.borrow_mut()[priority].remove(&due)
+        self.get(priority)?.entries.remove(&due)
+    }
+
+    /// Takes the first entry if it is a waker that is due. A child's entry is only copied.
+    fn take_due(&self, priority: Priority, now: Nanos) -> Option<Target> {
+        let mut agenda = self.get(priority)?;
+        let first = agenda.entries.first_entry().filter(|first| first.key().time <= now)?;
+        Some(match first.get() {
+            Target::Child(child) => Target::Child(child.clone()),
+            Target::Wake(_) => first.remove(),
+        })
     }
 }
 
@@ -66,7 +122,7 @@ pub(crate) enum Expiry {
 impl GameTime {
     /// No timer of `priority` is due before this time.
     pub(crate) fn next_due(&self, priority: Priority) -> Option<Nanos> {
-        self.timers.entries.borrow()[priority].first_key_value().map(|(due, _)| due.time)
+        self.timers.get(priority)?.next_due()
     }
 
     pub(crate) fn has_due(&self, priority: Priority) -> bool {
@@ -75,27 +131,17 @@ impl GameTime {
 
     /// Takes the earliest due timer of `priority`, in this clock or below it.
     pub(crate) fn expire_one(self: &Rc<Self>, priority: Priority) -> Expiry {
-        let mut entries = self.timers.entries.borrow_mut();
-        let Some(first) =
-            entries[priority].first_entry().filter(|first| first.key().time <= self.now())
-        else {
-            return Expiry::NothingDue;
+        let mut clock = self.clone();
+        let expiry = loop {
+            match clock.timers.take_due(priority, clock.now()) {
+                Some(Target::Child(child)) => clock = child,
+                Some(Target::Wake(waker)) => break Expiry::Wake(waker),
+                None if Rc::ptr_eq(&clock, self) => return Expiry::NothingDue,
+                None => break Expiry::Moved,
+            }
         };
-        if let Target::Child(child) = first.get() {
-            let child = child.clone();
-            drop(entries);
-            return match child.expire_one(priority) {
-                Expiry::NothingDue => {
-                    child.repost(priority);
-                    Expiry::Moved
-                }
-                found => found,
-            };
-        }
-        let Target::Wake(waker) = first.remove() else { unreachable!("a child was handled above") };
-        drop(entries);
-        self.repost(priority);
-        Expiry::Wake(waker)
+        clock.repost(priority);
+        expiry
     }
 
     pub(super) fn repost_all(self: &Rc<Self>) {
@@ -104,27 +150,32 @@ impl GameTime {
 
     /// Brings this clock's entry in its parent up to date, and so on up to the root.
     fn repost(self: &Rc<Self>, priority: Priority) {
-        let Some(parent) = &self.parent else { return };
-        let wanted = self.next_due(priority).and_then(|time| {
-            let estimate = self.parent_time_for(time)?;
-            // The estimate may be early. What is not due yet must wait for the parent to move.
-            Some(if time <= self.now() {
-                estimate.min(parent.now())
-            } else {
-                estimate.max(parent.now().checked_add(1)?)
-            })
-        });
-        let posted = &self.timers.posted[priority];
-        if wanted == posted.get().map(|posted| posted.time) {
-            return;
+        let mut clock = self;
+        while let Some(parent) = &clock.parent
+            && let Some(mut agenda) = clock.timers.get(priority)
+        {
+            let wanted = agenda.next_due().and_then(|time| clock.time_to_post(time, parent));
+            if wanted == agenda.posted.map(|posted| posted.time) {
+                return;
+            }
+            let mut above = parent.timers.get_or_make(priority);
+            if let Some(old) = agenda.posted {
+                above.entries.remove(&old);
+            }
+            agenda.posted = wanted.map(|time| above.insert(time, Target::Child(clock.clone())));
+            clock = parent;
         }
-        if let Some(old) = posted.take() {
-            parent.timers.remove(priority, old);
-        }
-        posted.set(
-            wanted.map(|time| parent.timers.insert(priority, time, Target::Child(self.clone()))),
-        );
-        parent.repost(priority);
+    }
+
+    /// When the parent should look at this clock, for an entry at `time`.
+    fn time_to_post(&self, time: Nanos, parent: &Self) -> Option<Nanos> {
+        let estimate = self.parent_time_for(time)?;
+        // The estimate may be early. What is not due yet must wait for the parent to move.
+        Some(if time <= self.now() {
+            estimate.min(parent.now())
+        } else {
+            estimate.max(parent.now().checked_add(1)?)
+        })
     }
 }
 
@@ -170,15 +221,16 @@ impl Timer {
         }
         self.disarm();
         self.priority = priority;
+        let target = Target::Wake(waker.clone());
         self.serial =
-            Some(self.clock.timers.insert(priority, self.time, Target::Wake(waker.clone())).serial);
+            Some(self.clock.timers.get_or_make(priority).insert(self.time, target).serial);
         self.clock.repost(priority);
     }
 
     fn wakes(&self, waker: &Waker) -> bool {
         self.serial.is_some_and(|serial| {
-            let entries = self.clock.timers.entries.borrow();
-            let target = entries[self.priority].get(&Due { time: self.time, serial });
+            let Some(agenda) = self.clock.timers.get(self.priority) else { return false };
+            let target = agenda.entries.get(&Due { time: self.time, serial });
             matches!(target, Some(Target::Wake(stored)) if stored.will_wake(waker))
         })
     }
