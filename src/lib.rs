@@ -91,8 +91,9 @@ pub use task::error::TaskError;
 pub use task::{Remote, RemoteTask, Spawner, Task, spawn, spawn_blocking};
 pub use time::clock::ManualClock;
 pub use time::game_time::Frame;
+pub use time::pacer::Pacer;
 pub use wait::{
-    Frames, Interval, Paced, Sleep, TimedOut, Timeout, WaitUntil, YieldFrame, YieldIfNeeded,
-    YieldNow, current_frame, frames, interval, paced, sleep, time_left, timeout, wait_until,
-    yield_frame, yield_if_needed, yield_now,
+    ForEachPaced, Frames, Interval, Paced, Sleep, TimedOut, Timeout, Tween, WaitUntil, YieldFrame,
+    YieldIfNeeded, YieldNow, current_frame, for_each_paced, frames, interval, paced, sleep,
+    sleep_until, time_left, timeout, tween, wait_until, yield_frame, yield_if_needed, yield_now,
 };

@@ -51,7 +51,9 @@ type Items = stream::Empty<()>;
 local!(Executor, Builder, Spawner, Group, Task<()>, Job<()>, Loan<()>);
 local!(Join, YieldFrame, YieldIfNeeded, YieldNow, Sleep, Interval, Frames);
 local!(WaitUntil<Condition>, Timeout<Ready<()>>, Paced<Items>);
+local!(Tween, ForEachPaced<Awkward, Awkward>);
 
+shareable!(Pacer);
 shareable!(Remote, RemoteTask<()>, ManualClock, Instant, Priority, Frame);
 shareable!(FrameReport, SlowPoll, TaskInfo, TaskState, TaskError, TimedOut);
 
@@ -69,6 +71,9 @@ assert_not_impl_any!(RemoteTask<Rc<()>>: Send, Sync);
 each!(FusedFuture: Task<()>, Job<()>, RemoteTask<()>, Join, YieldFrame, YieldIfNeeded, YieldNow);
 each!(FusedFuture: Sleep, WaitUntil<Condition>, Timeout<Pending<()>>);
 each!(FusedStream: Interval, Frames, Paced<Items>);
+each!(FusedFuture: ForEachPaced<std::iter::Empty<()>, fn(())>);
+each!(FusedStream: Tween);
+each!(Clone: Pacer, TaskError);
 each!(Error: TaskError, TimedOut);
 each!(LocalSpawn: Spawner);
 each!(Default: Executor, ManualClock, Priority, Loan<Awkward>);

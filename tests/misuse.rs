@@ -9,8 +9,9 @@ use std::panic;
 use std::sync::Once;
 
 use framewise::{
-    Executor, Loan, Spawner, current_frame, frames, interval, paced, sleep, spawn, spawn_blocking,
-    time_left, timeout, wait_until, yield_frame, yield_if_needed, yield_now,
+    Executor, Loan, Pacer, Spawner, current_frame, for_each_paced, frames, interval, paced, sleep,
+    sleep_until, spawn, spawn_blocking, time_left, timeout, tween, wait_until, yield_frame,
+    yield_if_needed, yield_now,
 };
 use futures::channel::oneshot;
 use futures::executor::block_on;
@@ -43,6 +44,8 @@ fn a_wait_outside_a_task_names_itself_and_where_it_belongs() {
     rejects(&words("`yield_now`"), || block_on(async { yield_now().await }));
     rejects(&words("`yield_if_needed`"), || block_on(async { yield_if_needed().await }));
     rejects(&words("`sleep`"), || block_on(async { sleep(ms(1)).await }));
+    rejects(&words("`sleep_until`"), || block_on(async { sleep_until(ms(1)).await }));
+    rejects(&words("`for_each_paced`"), || block_on(async { for_each_paced([1], drop).await }));
     rejects(&words("`timeout`"), || block_on(async { timeout(ms(1), async {}).await }));
     rejects(&words("`wait_until`"), || block_on(async { wait_until(|| true).await }));
 }
@@ -53,6 +56,7 @@ fn a_wait_that_another_crate_polls_outside_a_task_names_the_line_that_made_it() 
         ("frames", line!(), panic_message(|| block_on(frames().next()))),
         ("interval", line!(), panic_message(|| block_on(interval(ms(1)).next()))),
         ("paced", line!(), panic_message(|| block_on(paced(stream::iter([1])).next()))),
+        ("tween", line!(), panic_message(|| block_on(tween(ms(1)).next()))),
         ("sleep", line!(), panic_message(|| block_on(sleep(ms(1))))),
     ];
     for (name, line, message) in cases {
@@ -100,6 +104,12 @@ fn a_loan_with_nothing_lent_or_already_in_use_says_which() {
 #[test]
 fn a_zero_interval_is_refused() {
     rejects(&["`interval`", "zero", "`frames`"], || interval(ms(0)));
+}
+
+#[test]
+fn a_pacer_without_a_period_or_with_crossed_bounds_is_refused() {
+    rejects(&["`Pacer::new`", "zero", "from one frame to the next"], || Pacer::new(ms(0)));
+    rejects(&["3ms", "2ms", "smaller bound first"], || Pacer::new(ms(9)).with_bounds(ms(3), ms(2)));
 }
 
 #[test]

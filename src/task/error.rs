@@ -103,6 +103,30 @@ impl TaskError {
     }
 }
 
+/// This lets several tasks await one result, through `futures`' `shared`. A panic's payload cannot
+/// be copied, so a copy's payload is the message, as a `String`.
+///
+/// ```
+/// use futures::{FutureExt, future::join};
+///
+/// let mut executor = framewise::Executor::new();
+/// let path = executor.spawn(async { vec![1, 2, 3] }).shared();
+/// let (first, second) = executor.block_on(join(path.clone(), path));
+/// assert_eq!(first.unwrap(), second.unwrap());
+/// ```
+impl Clone for TaskError {
+    fn clone(&self) -> Self {
+        match &self.0 {
+            Cause::Cancelled => Self::CANCELLED,
+            Cause::ExecutorDropped => Self::EXECUTOR_DROPPED,
+            Cause::Failed(failure) => {
+                let payload = self.is_panic().then(|| Box::new(failure.message.clone()) as Payload);
+                Self::failed(failure.message.clone(), payload)
+            }
+        }
+    }
+}
+
 /// Recognises a payload when it comes by again. Its address alone might have been reused.
 #[derive(PartialEq)]
 pub(crate) struct Fingerprint(usize, TypeId, String);

@@ -3,4 +3,5 @@
 pub(crate) mod clock;
 pub(crate) mod game_time;
 pub(crate) mod pace;
+pub(crate) mod pacer;
 pub(crate) mod timers;

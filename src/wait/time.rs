@@ -9,7 +9,7 @@ use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
 use super::{Gate, debug_wait};
-use crate::policy::Nanos;
+use crate::policy::{NEVER, Nanos};
 use crate::state::{Core, Kind};
 use crate::time::clock::nanos;
 use crate::time::timers::Timer;
@@ -17,6 +17,8 @@ use crate::time::timers::Timer;
 /// A delay that counts from its first poll, on the clock of the task that polls it.
 pub(super) enum Alarm {
     Unset(Nanos),
+    /// Like `Unset`, for a reading of the clock instead of a delay.
+    Until(Nanos),
     Set(Timer),
     Over,
 }
@@ -27,6 +29,16 @@ impl Alarm {
     }
 
     pub(super) fn set(&mut self, core: &Core) -> Option<&mut Timer> {
+        if let Self::Until(time) = *self {
+            let clock = core.state.borrow().running().0.time.clone();
+            // A time that has passed is a delay of zero. A timer would count as ended by this frame,
+            // and a `Critical` loop of those would never be stopped.
+            *self = match time.saturating_sub(clock.now()) {
+                _ if time == NEVER => Self::Unset(NEVER),
+                0 => Self::Unset(0),
+                delay => Self::Set(Timer::new(clock, delay)),
+            };
+        }
         // With no delay there is nothing to wait for, not even a frame.
         if let Self::Unset(delay @ 1..) = *self {
             *self = Self::Set(Timer::new(core.state.borrow().running().0.time.clone(), delay));
@@ -66,7 +78,11 @@ impl Alarm {
 ///
 /// Game time moves when a frame begins, so this ends in the first frame that begins at or after
 /// its time. It follows the pause and the time scale of the task's [`Group`](crate::Group).
-/// `Duration::MAX` never ends.
+/// `Duration::MAX` never ends. **A duration of zero does not wait for a frame**: it only checks the
+/// budget, like [`yield_if_needed`](crate::yield_if_needed).
+///
+/// Each sleep is rounded up to a frame, so a loop of them drifts. For a steady beat, use
+/// [`sleep_until`] or [`interval`].
 ///
 /// ```
 /// use std::time::Duration;
@@ -86,7 +102,43 @@ pub fn sleep(duration: Duration) -> Sleep {
     Sleep { gate: Gate::new(), alarm: Alarm::new(duration) }
 }
 
-/// The future of [`sleep`].
+/// Waits until the game time of the task's [`Group`](crate::Group) reaches `time`, on the scale of
+/// [`Frame::time`](crate::Frame::time).
+///
+/// It ends in the first frame that begins at or after `time`. The rounding does not add up from one
+/// wait to the next, as it does with [`sleep`], so this suits a timeline. A time that has already
+/// come does not wait for a frame, and only checks the budget. `Duration::MAX` never comes.
+///
+/// ```
+/// use framewise::{Executor, ManualClock, current_frame, sleep_until};
+/// use std::time::Duration;
+///
+/// async fn drum() -> Duration {
+///     let start = current_frame().time;
+///     for beat in 1..=100 {
+///         sleep_until(start + Duration::from_millis(110) * beat).await;
+///     }
+///     current_frame().time - start
+/// }
+///
+/// let took = Executor::builder().manual_clock(ManualClock::new()).build().block_on(drum());
+/// assert!((11_000..11_017).contains(&took.as_millis()));
+/// ```
+///
+/// # Cancel safety
+///
+/// Dropping it loses nothing: a new one for the same time ends in the same frame. So it can be made
+/// afresh in each pass of a `select_biased!` loop.
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[track_caller]
+pub fn sleep_until(time: Duration) -> Sleep {
+    Sleep { gate: Gate::new(), alarm: Alarm::Until(nanos(time)) }
+}
+
+/// The future of [`sleep`] and [`sleep_until`].
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Sleep {
     gate: Gate,
@@ -99,7 +151,8 @@ impl Future for Sleep {
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let Self { gate, alarm } = self.get_mut();
-        ready!(Gate::in_task("sleep", gate.at(), |core| alarm.poll(gate, core, cx)));
+        let name = if matches!(alarm, Alarm::Until(_)) { "sleep_until" } else { "sleep" };
+        ready!(Gate::in_task(name, gate.at(), |core| alarm.poll(gate, core, cx)));
         *alarm = Alarm::Over;
         Poll::Ready(())
     }

@@ -1,5 +1,6 @@
 //! Frames keep their deadline, use their budget, and share it by the rules.
 
+mod batches;
 mod estimates;
 mod overdue;
 mod priorities;

@@ -5,5 +5,6 @@ mod panics;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod copies;
 mod hook;
 mod tasks;

@@ -8,6 +8,7 @@ mod workers;
 mod extremes;
 mod groups;
 mod replay;
+mod timelines;
 mod timeouts;
 mod timers;
 
