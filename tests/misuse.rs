@@ -4,10 +4,6 @@
 mod panics;
 mod support;
 
-use std::cell::Cell;
-use std::panic;
-use std::sync::Once;
-
 use framewise::{
     Executor, Loan, Pacer, Spawner, current_frame, for_each_paced, frames, interval, paced, sleep,
     sleep_until, spawn, spawn_blocking, time_left, timeout, tween, wait_until, yield_frame,
@@ -16,26 +12,8 @@ use framewise::{
 use futures::channel::oneshot;
 use futures::executor::block_on;
 use futures::{StreamExt, stream};
-use panics::{panic_message, reported};
+use panics::{panic_message, rejects, reported};
 use support::{Game, Log, OnDrop, ms, us};
-
-thread_local!(static LAST_PANIC: Cell<Option<(String, u32)>> = const { Cell::new(None) });
-
-/// Checks that `action` panics on the line of this call, with a message that has all of `words`.
-#[track_caller]
-fn rejects<R>(words: &[&str], action: impl FnOnce() -> R) {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let print = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            LAST_PANIC.set(info.location().map(|at| (at.file().to_owned(), at.line())));
-            print(info);
-        }));
-    });
-    let (message, here) = (panic_message(action), panic::Location::caller());
-    assert_eq!(LAST_PANIC.take(), Some((here.file().to_owned(), here.line())), "{message}");
-    assert!(words.iter().all(|word| message.contains(word)), "{message}");
-}
 
 #[test]
 fn a_wait_outside_a_task_names_itself_and_where_it_belongs() {

@@ -11,7 +11,6 @@ use framewise::{
 use futures::{StreamExt, channel::mpsc};
 
 use crate::support::*;
-use crate::{late, used};
 
 const COSTS: [u64; 10] = [5, 10, 20, 40, 70, 110, 170, 250, 370, 500];
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 use framewise::{current_frame, yield_if_needed, yield_now};
 use futures::{StreamExt, channel::mpsc};
 
-use crate::late;
 use crate::support::*;
 
 #[test]

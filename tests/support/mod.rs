@@ -3,6 +3,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};
+use std::panic::Location;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -20,6 +21,28 @@ pub const fn us(micros: u64) -> Duration {
 
 pub const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
+}
+
+/// The share of `reports` that returned after the deadline.
+pub fn late(reports: &[FrameReport]) -> f64 {
+    reports.iter().filter(|report| !report.overrun.is_zero()).count() as f64 / reports.len() as f64
+}
+
+/// The share of the budget that `reports` used, overruns not counted.
+pub fn used(reports: &[FrameReport]) -> f64 {
+    let total: Duration = reports.iter().map(|report| report.elapsed - report.overrun).sum();
+    total.div_duration_f64(BUDGET * reports.len() as u32)
+}
+
+/// A location without its column.
+pub fn place(at: &Location<'_>) -> String {
+    format!("{}:{}", at.file(), at.line())
+}
+
+/// The place that is `lines` below this call.
+#[track_caller]
+pub fn below(lines: u32) -> String {
+    format!("{}:{}", Location::caller().file(), Location::caller().line() + lines)
 }
 
 /// An executor, its clock, and the failures that it has reported.
@@ -57,6 +80,30 @@ impl Game {
 
     pub fn frames(&mut self, count: usize) -> Vec<FrameReport> {
         (0..count).map(|_| self.frame()).collect()
+    }
+
+    /// Runs frames until `done`, and returns how many that took. Panics if `limit` are not enough.
+    #[track_caller]
+    pub fn frames_until(&mut self, limit: usize, mut done: impl FnMut() -> bool) -> usize {
+        for count in 0..limit {
+            if done() {
+                return count;
+            }
+            self.frame();
+        }
+        assert!(done(), "not done after {limit} frames");
+        limit
+    }
+
+    /// Returns work of so many `steps`, which each check the budget and then cost `step`.
+    pub fn work(&self, steps: usize, step: Duration) -> impl Future<Output = ()> + use<> {
+        let clock = self.clock.clone();
+        async move {
+            for _ in 0..steps {
+                yield_if_needed().await;
+                clock.advance(step);
+            }
+        }
     }
 
     #[track_caller]
