@@ -1,30 +1,100 @@
 //! Framewise beside its peers, in one run. `docs/benchmarks.md` has the method and the figures.
 //!
-//! `cargo bench --bench speed -- WORD` runs only the parts whose name contains the word: `check`,
-//! `switch`, `resume`, `spawn`, `late` or `workers`.
+//! `cargo bench --bench speed -- WORD...` runs only the parts that [`WORDS`] names so.
 
+mod checks;
+mod instructions;
 mod lateness;
 mod ours;
 mod pairs;
 mod peers;
 mod plain;
+mod scripts;
+#[path = "../support/mod.rs"]
+mod support;
 mod tasks;
+mod wakes;
 mod workers;
 
 use std::time::Duration;
 
+use ours::Setup;
+use pairs::{Subject, alternate, nanos};
+use support::{Filter, head, row};
+use tasks::Load;
+
 const BUDGET: Duration = Duration::from_millis(2);
 
+const WORDS: &[&str] =
+    &["switch", "resume", "spawn", "check", "scripts", "channel", "job", "late", "workers"];
+
+/// A load that has one natural peer.
+struct Duel {
+    word: &'static str,
+    name: &'static str,
+    peer: &'static str,
+    subjects: fn() -> (Subject, Subject),
+}
+
+const DUELS: &[Duel] = &[
+    Duel {
+        word: "scripts",
+        name: "the overhead of a 2 µs step, for 5,000 scripts in a group each",
+        peer: "async-executor",
+        subjects: || (scripts::ours(), scripts::theirs()),
+    },
+    Duel {
+        word: "channel",
+        name: "a wake through futures' `mpsc` channel",
+        peer: "async-executor",
+        subjects: wakes::channel,
+    },
+    Duel {
+        word: "job",
+        name: "a job's round trip, one at a time",
+        peer: "async-executor with `blocking`",
+        subjects: || wakes::jobs(1),
+    },
+    Duel {
+        word: "job",
+        name: "a job's round trip, 100 at a time",
+        peer: "async-executor with `blocking`",
+        subjects: || wakes::jobs(100),
+    },
+    Duel {
+        word: "check",
+        name: "`yield_if_needed` with time left",
+        peer: "a bare read of the counter",
+        subjects: || (ours::subject(Load::Check, Setup::Plain), checks::bare_read()),
+    },
+];
+
 fn main() {
-    let words: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
-    for load in tasks::Load::ALL.into_iter().filter(|load| wanted(load.name())) {
-        tasks::compare(load);
+    let arguments: Vec<_> = std::env::args().collect();
+    if let Some(at) = arguments.iter().position(|argument| argument == "--count") {
+        return instructions::run(&arguments[at + 1..]);
     }
-    if wanted("late") {
+    let filter = Filter::from_args(WORDS);
+    support::print_processor();
+
+    let loads: Vec<_> = Load::ALL.into_iter().filter(|load| filter.wants(load.word())).collect();
+    if !loads.is_empty() {
+        tasks::compare(&loads);
+    }
+    for (index, duel) in DUELS.iter().filter(|duel| filter.wants(duel.word)).enumerate() {
+        if index == 0 {
+            head("load", ["against", "speed-up", "difference"]);
+        }
+        let (ours, theirs) = (duel.subjects)();
+        let result = alternate(ours, theirs);
+        let sign = if result.difference > 0.0 { "less" } else { "more" };
+        let difference = format!("{} ns {sign}", nanos(result.difference.abs()));
+        row(duel.name, [duel.peer, &result.to_string(), &difference]);
+    }
+    if filter.wants("late") {
         lateness::compare();
     }
-    if wanted("workers") {
+    if filter.wants("workers") {
         workers::compare();
     }
 }

@@ -3,13 +3,14 @@
 use framewise::{Executor, Instant, yield_frame, yield_if_needed, yield_now};
 
 use crate::BUDGET;
-use crate::pairs::Subject;
-use crate::tasks::{Count, Load};
+use crate::pairs::{Count, Subject};
+use crate::tasks::Load;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Setup {
     Plain,
-    Grouped,
+    /// In a group inside another group.
+    Nested,
     Named,
     /// Named, with the recorder on.
     Recorded,
@@ -17,10 +18,11 @@ pub enum Setup {
 
 pub fn subject(load: Load, setup: Setup) -> Subject {
     let mut executor = Executor::new();
-    let group = executor.group();
+    let outer = executor.group();
+    let inner = outer.spawner().group();
     let spawner = match setup {
         Setup::Plain => executor.spawner(),
-        Setup::Grouped => group.spawner(),
+        Setup::Nested => inner.spawner(),
         Setup::Named | Setup::Recorded => executor.spawner().with_name("task"),
     };
     if setup == Setup::Recorded {
@@ -50,7 +52,7 @@ pub fn subject(load: Load, setup: Setup) -> Subject {
     }
 
     count.clone().of(move || {
-        let _owner = &group;
+        let _owners = (&outer, &inner);
         if load == Load::Spawn {
             for _ in 0..load.tasks() {
                 let count = count.clone();

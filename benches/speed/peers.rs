@@ -10,8 +10,8 @@ use futures::executor::LocalPool;
 use futures::task::LocalSpawnExt;
 
 use crate::BUDGET;
-use crate::pairs::Subject;
-use crate::tasks::{Count, Load};
+use crate::pairs::{Count, Subject};
+use crate::tasks::Load;
 
 pub trait Peer: 'static {
     fn new() -> Self;
@@ -77,6 +77,29 @@ impl Peer for Futures {
     }
 }
 
+/// It gets no deadline either. Its queue never has to grow, and a tick has no limit on its turns.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+pub struct Compio(compio_executor::Executor);
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+impl Peer for Compio {
+    fn new() -> Self {
+        Self(compio_executor::Executor::with_config(compio_executor::ExecutorConfig {
+            local_queue_size: Load::Resume.tasks(),
+            max_interval: u32::MAX,
+            waker: None,
+        }))
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + 'static) {
+        self.0.spawn(task).detach();
+    }
+
+    fn run(&mut self, _: Instant, _: impl Fn() -> bool) {
+        while self.0.tick() {}
+    }
+}
+
 pub fn yield_now() -> impl Future<Output = ()> {
     let mut yielded = false;
     poll_fn(move |cx| {
@@ -89,7 +112,7 @@ pub fn yield_now() -> impl Future<Output = ()> {
 }
 
 /// Frames, as a list of wakers.
-struct Frames {
+pub struct Frames {
     index: Cell<u64>,
     deadline: Cell<Instant>,
     waiting: RefCell<Vec<Waker>>,
@@ -98,7 +121,16 @@ struct Frames {
 }
 
 impl Frames {
-    fn next(&self) -> impl Future<Output = ()> {
+    pub fn new() -> Rc<Self> {
+        Rc::new(Self {
+            index: Cell::new(0),
+            deadline: Cell::new(Instant::now()),
+            waiting: RefCell::default(),
+            busy: Cell::new(0),
+        })
+    }
+
+    pub fn next(&self) -> impl Future<Output = ()> {
         let index = self.index.get();
         self.busy.set(self.busy.get().saturating_sub(1));
         poll_fn(move |cx| {
@@ -110,7 +142,7 @@ impl Frames {
         })
     }
 
-    fn begin(&self, tasks: usize) {
+    pub fn begin(&self, tasks: usize) {
         self.index.set(self.index.get() + 1);
         self.deadline.set(Instant::now() + BUDGET);
         self.busy.set(tasks);
@@ -123,12 +155,7 @@ const SWITCHES: usize = 200;
 
 pub fn subject<P: Peer>(load: Load) -> Subject {
     let (mut peer, count) = (P::new(), Count::default());
-    let frames = Rc::new(Frames {
-        index: Cell::new(0),
-        deadline: Cell::new(Instant::now()),
-        waiting: RefCell::default(),
-        busy: Cell::new(0),
-    });
+    let frames = Frames::new();
     for _ in 0..load.tasks() {
         let (count, frames) = (count.clone(), frames.clone());
         match load {
@@ -163,11 +190,12 @@ pub fn subject<P: Peer>(load: Load) -> Subject {
     count.clone().of(move || {
         frames.begin(load.tasks());
         if load == Load::Spawn {
+            let goal = count.get() + load.tasks() as u64;
             for _ in 0..load.tasks() {
                 let count = count.clone();
                 peer.spawn(async move { count.add() });
             }
-            return peer.run(frames.deadline.get(), || count.get() >= load.tasks() as u64);
+            return peer.run(frames.deadline.get(), || count.get() >= goal);
         }
         peer.run(frames.deadline.get(), || frames.busy.get() == 0);
     })

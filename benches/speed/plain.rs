@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use crate::BUDGET;
-use crate::pairs::Subject;
-use crate::tasks::{Count, Load};
+use crate::pairs::{Count, Subject};
+use crate::tasks::Load;
 
 pub enum Then {
     Again,

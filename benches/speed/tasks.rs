@@ -1,88 +1,77 @@
-//! What one check, switch, resume or spawn costs.
-
-use std::cell::Cell;
-use std::rc::Rc;
+//! What one switch, resume, spawn or check costs.
 
 use crate::ours::{self, Setup};
-use crate::pairs::{Subject, alternate};
+use crate::pairs::{Subject, alternate, nanos};
 use crate::peers::{self, AsyncExecutor, Futures, Tokio};
 use crate::plain;
+use crate::support::{head, row};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Load {
-    /// One task checks the time after each of its empty steps.
-    Check,
     /// Tasks yield to each other for the whole budget.
     Switch,
     /// Tasks each run once a frame.
     Resume,
     /// Empty tasks are spawned, and run to their end.
     Spawn,
+    /// One task checks the time after each of its empty steps.
+    Check,
 }
 
 impl Load {
-    pub const ALL: [Self; 4] = [Self::Check, Self::Switch, Self::Resume, Self::Spawn];
+    pub const ALL: [Self; 4] = [Self::Switch, Self::Resume, Self::Spawn, Self::Check];
 
-    pub fn name(self) -> &'static str {
+    pub fn word(self) -> &'static str {
         match self {
-            Self::Check => "check with time left",
-            Self::Switch => "task switch, 100 tasks",
+            Self::Switch => "switch",
+            Self::Resume => "resume",
+            Self::Spawn => "spawn",
+            Self::Check => "check",
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Switch => "switch, 100 tasks",
             Self::Resume => "per-frame resume, 5,000 tasks",
-            Self::Spawn => "spawn and finish, 1,000 at a time",
+            Self::Spawn => "spawn and finish",
+            Self::Check => "check with time left",
         }
     }
 
     pub fn tasks(self) -> usize {
         match self {
-            Self::Check => 1,
             Self::Switch => 100,
             Self::Resume => 5_000,
             Self::Spawn => 1_000,
+            Self::Check => 1,
         }
     }
 }
 
-/// Counts operations where they happen, so that every subject is credited only with what it did.
-#[derive(Clone, Default)]
-pub struct Count(Rc<Cell<u64>>);
+pub fn compare(loads: &[Load]) {
+    let names = || loads.iter().map(|load| load.name());
 
-impl Count {
-    #[inline]
-    pub fn add(&self) {
-        self.0.set(self.0.get() + 1);
-    }
-
-    pub fn get(&self) -> u64 {
-        self.0.get()
-    }
-
-    pub fn of(self, mut frame: impl FnMut() + 'static) -> Subject {
-        Box::new(move || {
-            frame();
-            self.0.take()
-        })
-    }
-}
-
-pub fn compare(load: Load) {
-    println!("\n{}", load.name());
-    println!("  {:<44}{:>10}{:>10}{:>10}", "against", "ours, ns", "peer, ns", "speed-up");
-    let row = |name: &str, setup, peer| {
-        let result = alternate(ours::subject(load, setup), peer);
-        println!("  {name:<44}{:>10.1}{:>10.1}{:>9.2}x", result.first, result.second, result.ratio);
+    head("against", names());
+    let against = |name, peer: fn(Load) -> Subject| {
+        let cell = |&load| alternate(ours::subject(load, Setup::Plain), peer(load));
+        row(name, loads.iter().map(cell));
     };
-    row("async-executor", Setup::Plain, peers::subject::<AsyncExecutor>(load));
-    row(
-        "async-executor, with our tasks in a group",
-        Setup::Grouped,
-        peers::subject::<AsyncExecutor>(load),
-    );
-    row("tokio LocalSet, no deadline", Setup::Plain, peers::subject::<Tokio>(load));
-    row("futures LocalPool, no deadline", Setup::Plain, peers::subject::<Futures>(load));
-    row("plain callback queue", Setup::Plain, plain::subject(load));
-    if load != Load::Check {
-        let result =
-            alternate(ours::subject(load, Setup::Named), ours::subject(load, Setup::Recorded));
-        println!("  the recorder adds {:.1} ns to a named task's turn", result.difference);
-    }
+    against("async-executor in a deadline loop", peers::subject::<AsyncExecutor>);
+    against("a plain callback queue", plain::subject);
+    against("tokio's `LocalSet`, no deadline", peers::subject::<Tokio>);
+    against("futures' `LocalPool`, no deadline", peers::subject::<Futures>);
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    against("compio-executor, no deadline", peers::subject::<peers::Compio>);
+
+    head("the cost, against without", names());
+    let cost = |name, with, without| {
+        let cell = |&load| {
+            let cost = alternate(ours::subject(load, without), ours::subject(load, with));
+            format!("{:.2}x ({}, {})", cost.ratio, nanos(cost.second), nanos(cost.first))
+        };
+        row(name, loads.iter().map(cell));
+    };
+    cost("in a nested group", Setup::Nested, Setup::Plain);
+    cost("with the recorder on", Setup::Recorded, Setup::Named);
 }

@@ -9,6 +9,7 @@ use framewise::Executor;
 
 use crate::BUDGET;
 use crate::pairs::median;
+use crate::support::{head, row};
 
 const JOBS: usize = 8;
 const ROUNDS: usize = 101;
@@ -30,21 +31,31 @@ fn time(work: impl FnOnce()) -> f64 {
 /// clock, it waits for the jobs.
 type Pool = Box<dyn FnMut(u64) -> f64>;
 
-fn framewise() -> Pool {
-    let mut executor = Executor::new();
-    Box::new(move |size| {
+/// Makes a pool with so many threads, or with its default.
+type Make = fn(Option<usize>) -> Option<Pool>;
+
+fn framewise(threads: Option<usize>) -> Option<Pool> {
+    let mut executor = match threads {
+        Some(threads) => Executor::builder().worker_threads(threads).build(),
+        None => Executor::new(),
+    };
+    Some(Box::new(move |size| {
         let taken = time(|| {
             (0..JOBS).for_each(|_| executor.spawn_blocking(move || compute(size)).detach());
             compute(size);
         });
         executor.flush();
         taken
-    })
+    }))
 }
 
-fn tokio() -> Pool {
-    let runtime = tokio::runtime::Builder::new_current_thread().build().expect("a runtime");
-    Box::new(move |size| {
+fn tokio(threads: Option<usize>) -> Option<Pool> {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    if let Some(threads) = threads {
+        builder.max_blocking_threads(threads);
+    }
+    let runtime = builder.build().expect("a runtime");
+    Some(Box::new(move |size| {
         let mut jobs = Vec::with_capacity(JOBS);
         let taken = time(|| {
             jobs.extend((0..JOBS).map(|_| runtime.spawn_blocking(move || compute(size))));
@@ -52,27 +63,27 @@ fn tokio() -> Pool {
         });
         runtime.block_on(futures::future::join_all(jobs));
         taken
-    })
+    }))
 }
 
-fn plain_threads() -> Pool {
+fn plain_threads(threads: Option<usize>) -> Option<Pool> {
     let ((submit, jobs), (finish, finished)) = (mpsc::channel::<u64>(), mpsc::channel());
     let jobs = Arc::new(Mutex::new(jobs));
-    for _ in 0..4 {
+    for _ in 0..threads? {
         let (jobs, finish) = (jobs.clone(), finish.clone());
         let next = move || jobs.lock().ok()?.recv().ok();
         thread::spawn(move || {
             std::iter::from_fn(next).map(compute).try_for_each(|()| finish.send(()))
         });
     }
-    Box::new(move |size| {
+    Some(Box::new(move |size| {
         let taken = time(|| {
             (0..JOBS).for_each(|_| submit.send(size).expect("the workers are alive"));
             compute(size);
         });
         finished.iter().take(JOBS).for_each(drop);
         taken
-    })
+    }))
 }
 
 pub fn compare() {
@@ -80,28 +91,23 @@ pub fn compare() {
     let trial = median((0..21).map(|_| time(|| compute(TRIAL))).collect());
     let size = (TRIAL as f64 * BUDGET.as_secs_f64() / trial) as u64;
 
-    println!(
-        "\n{BUDGET:?} of work on the main thread, while {JOBS} jobs as long are submitted and run"
-    );
-    println!("  {:<36}{:>12}{:>12}{:>12}", "", "alone, ms", "beside, ms", "slow-down");
-    for (name, mut pool) in [
-        ("framewise", framewise()),
-        ("tokio spawn_blocking", tokio()),
-        ("four plain threads", plain_threads()),
-    ] {
+    let slow_down = |mut pool: Pool| {
         let round = |_| {
             thread::sleep(REST);
             let alone = time(|| compute(size));
             thread::sleep(REST);
-            (alone * 1e3, pool(size) * 1e3)
+            pool(size) / alone
         };
-        let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
-        let of = |value: fn(&(f64, f64)) -> f64| median(rounds.iter().map(value).collect());
-        println!(
-            "  {name:<36}{:>12.2}{:>12.2}{:>11.2}x",
-            of(|round| round.0),
-            of(|round| round.1),
-            of(|round| round.1 / round.0)
-        );
+        format!("{:.2}x", median((0..ROUNDS).map(round).collect()))
+    };
+    head("the main thread's slow-down", ["one thread", "four threads", "the pool's default"]);
+    let pools: [(_, Make); 3] = [
+        ("**framewise**", framewise),
+        ("tokio's `spawn_blocking`", tokio),
+        ("plain threads on a channel", plain_threads),
+    ];
+    for (name, make) in pools {
+        let cell = |threads| make(threads).map(slow_down).unwrap_or_default();
+        row(name, [Some(1), Some(4), None].map(cell));
     }
 }

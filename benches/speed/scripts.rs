@@ -1,0 +1,60 @@
+//! The overhead of many scripts that each do a little real work in every frame.
+
+use std::time::{Duration, Instant};
+
+use framewise::{Executor, yield_frame};
+use quanta::Clock;
+
+use crate::pairs::{Count, Subject};
+use crate::peers::{AsyncExecutor, Frames, Peer};
+
+const SCRIPTS: usize = 5_000;
+const STEP_NANOS: u64 = 2_000;
+/// The steps alone take 10 ms. Both sides check this deadline before each, and neither reaches it.
+const BUDGET: Duration = Duration::from_millis(100);
+
+/// A step that times itself, so that what remains of the frame is the executor's.
+fn step(clock: &Clock, count: &Count) {
+    let (start, mut taken) = (clock.raw(), 0);
+    while taken < STEP_NANOS {
+        taken = clock.delta_as_nanos(start, clock.raw());
+    }
+    count.add();
+    count.exclude(taken);
+}
+
+pub fn ours() -> Subject {
+    let (mut executor, count) = (Executor::new(), Count::default());
+    let script = |_| {
+        let (group, clock, count) = (executor.group(), Clock::new(), count.clone());
+        group.spawn_detached(async move {
+            loop {
+                step(&clock, &count);
+                yield_frame().await;
+            }
+        });
+        group
+    };
+    let groups: Vec<_> = (0..SCRIPTS).map(script).collect();
+    count.of(move || {
+        let _owners = &groups;
+        executor.run_for(BUDGET);
+    })
+}
+
+pub fn theirs() -> Subject {
+    let (mut peer, frames, count) = (AsyncExecutor::new(), Frames::new(), Count::default());
+    for _ in 0..SCRIPTS {
+        let (frames, clock, count) = (frames.clone(), Clock::new(), count.clone());
+        peer.spawn(async move {
+            loop {
+                step(&clock, &count);
+                frames.next().await;
+            }
+        });
+    }
+    count.of(move || {
+        frames.begin(SCRIPTS);
+        peer.run(Instant::now() + BUDGET, || false);
+    })
+}
