@@ -7,7 +7,7 @@ use std::time::Duration;
 use framewise::{Executor, current_frame, sleep, timeout, yield_if_needed};
 use futures::channel::oneshot;
 use futures::future::join_all;
-use futures::{join, select};
+use futures::{join, select_biased};
 
 fn say(what: &str) {
     println!("{:.2} s: {what}", current_frame().time.as_secs_f32());
@@ -24,11 +24,11 @@ async fn prepare() {
     say("join!: the guard is ready");
 }
 
-/// Waits for whichever comes first.
+/// Waits for whichever comes first. In a tie the noise wins, where `select!` would pick at random.
 async fn keep_watch(mut noise: oneshot::Receiver<&str>) {
-    select! {
-        noise = noise => say(&format!("select!: the guard hears {}", noise.unwrap_or("nothing"))),
-        () = sleep(Duration::from_secs(5)) => say("select!: the guard dozes off"),
+    select_biased! {
+        noise = noise => say(&format!("select: the guard hears {}", noise.unwrap_or("nothing"))),
+        () = sleep(Duration::from_secs(5)) => say("select: the guard dozes off"),
     }
 }
 

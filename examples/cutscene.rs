@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use framewise::{Executor, Spawner, current_frame, sleep, spawn};
-use futures::select;
+use futures::select_biased;
 
 fn say(what: &str) {
     println!("{:.1} s: {what}", current_frame().time.as_secs_f32());
@@ -52,7 +52,7 @@ async fn intro() {
 async fn play_intro(skip_after: Duration) {
     let scene = Spawner::current().group();
     scene.spawn_detached(intro());
-    select! {
+    select_biased! {
         () = scene.join() => {}
         () = sleep(skip_after) => {
             say("skip!");

@@ -49,7 +49,8 @@
 //! | find a spike | [`FrameReport`], [`Executor::tasks`], [`Executor::start_recording`] |
 //! | test | [`ManualClock`], [`Executor::block_on`] |
 //!
-//! The package's `docs` folder holds a guide and the full contract.
+//! New here? Read the [guide](manual::guide), and then the [recipes](manual::recipes). The
+//! [contract](manual::contract) has the exact rules.
 //!
 //! # Features
 //!
@@ -70,8 +71,8 @@ mod task;
 mod time;
 mod wait;
 
-#[cfg(doctest)]
-mod manual;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub use std::time::Instant;
