@@ -1,18 +1,20 @@
 //! The settings of a new executor.
 
 use std::fmt;
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use super::Executor;
 use crate::Spawner;
-use crate::job::pool::Threads;
+use crate::job::crew::{Crew, Setting, StartHook};
+use crate::job::pool::{Runner, Threads};
 use crate::report::info::TaskInfo;
 use crate::state::{Core, Hook};
 use crate::sys::inbox::Bell;
 use crate::sys::sync::HAS_THREADS;
 use crate::task::error::TaskError;
-use crate::time::clock::{Clock, Counter, ManualClock};
+use crate::time::clock::{Clock, ManualClock};
 use crate::time::pace::Pace;
 
 const MAX_WORKERS: usize = 1_024;
@@ -28,7 +30,8 @@ const DEFAULT_MAX_FRAME_DELTA: Duration = Duration::from_millis(250);
 /// ```
 #[must_use = "a builder does nothing until `build` is called"]
 pub struct Builder {
-    threads: Option<Threads>,
+    runner: Option<Runner>,
+    crew: Crew,
     clock: Option<ManualClock>,
     overdue_after: u32,
     max_frame_delta: Option<Duration>,
@@ -39,7 +42,8 @@ pub struct Builder {
 impl Builder {
     pub(super) fn new() -> Self {
         Self {
-            threads: None,
+            runner: None,
+            crew: Crew::default(),
             clock: None,
             overdue_after: 8,
             max_frame_delta: None,
@@ -54,6 +58,12 @@ impl Builder {
     /// WebAssembly it is 0. With none, jobs run inside ticks as steps of their priority. If the OS
     /// refuses to start a thread, the executor makes do with those that it has.
     ///
+    /// Workers run as background work, and on Linux and Android **a thread or a process that a job
+    /// starts inherits that scheduling**. There a worker also inherits the CPU affinity of the thread
+    /// that calls [`build`](Self::build), so build before you pin that thread, or every job will
+    /// share its core. [`on_worker_start`](Self::on_worker_start) can change both. A worker's
+    /// [stack](Self::worker_stack_size) is usually smaller than the main thread's.
+    ///
     /// # Panics
     ///
     /// If `count` is above 1,024, or above 0 on WebAssembly.
@@ -67,7 +77,58 @@ impl Builder {
             count == 0 || HAS_THREADS,
             "`worker_threads` was given {count}, but WebAssembly cannot start threads; leave it at 0, and jobs run inside ticks"
         );
-        Self { threads: Some(Threads::Own(count)), ..self }
+        Self { runner: Some(Runner::Own(count)), ..self }
+    }
+
+    /// Keeps `count` of the [workers](Self::worker_threads) for `High` and `Critical` jobs, so that
+    /// one can start at once while long jobs fill the others. The default is 0.
+    ///
+    /// They are the workers with the highest numbers. Urgent jobs use the others too, and a queued job
+    /// whose priority is raised counts from then on.
+    ///
+    /// One worker always takes every job, so at most all but one are reserved. The default pool of a
+    /// two-core machine has only that one. If fewer are reserved than you ask for, or the executor has
+    /// no workers of its own, [`build`](Self::build) says so on stderr.
+    ///
+    /// ```
+    /// use framewise::{Executor, Priority};
+    ///
+    /// let mut executor = Executor::builder().worker_threads(3).reserved_workers(1).build();
+    /// let path = executor.spawner().with_priority(Priority::High).spawn_blocking(|| 6 * 7);
+    /// assert_eq!(executor.block_on(path), 42);
+    /// ```
+    #[track_caller]
+    pub fn reserved_workers(mut self, count: usize) -> Self {
+        self.crew.reserved = Setting::new(count);
+        self
+    }
+
+    /// Sets the size of each [worker](Self::worker_threads)'s stack.
+    ///
+    /// The default is that of [`std::thread`], 2 MiB, where the main thread has 8 MiB on Linux and
+    /// macOS. So code that recurses deeply can overflow its stack once it is moved into a job, and
+    /// that aborts the process.
+    ///
+    /// If the OS will not start every worker, or the executor has no workers of its own,
+    /// [`build`](Self::build) says so on stderr.
+    #[track_caller]
+    pub fn worker_stack_size(mut self, bytes: usize) -> Self {
+        self.crew.stack_size = Setting::new(bytes);
+        self
+    }
+
+    /// Sets what each [worker](Self::worker_threads) calls before its first job, with its number,
+    /// counted from 0.
+    ///
+    /// Use it to pin the thread or to register it with a profiler. It runs after the worker has been
+    /// made background work, so it can also undo that. [`build`](Self::build) does not wait for it.
+    /// If it panics, the message is printed as for any panic, and the worker takes jobs all the same.
+    ///
+    /// If the executor has no workers of its own it is never called, and `build` says so on stderr.
+    #[track_caller]
+    pub fn on_worker_start(mut self, hook: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        self.crew.on_start = Setting::<StartHook>::new(Arc::new(hook));
+        self
     }
 
     /// Runs jobs on the engine's own pool, in place of any [workers](Self::worker_threads).
@@ -87,7 +148,7 @@ impl Builder {
     /// assert_eq!(executor.block_on(job), 42);
     /// ```
     pub fn external_pool(self, submit: impl Fn(Box<dyn FnOnce() + Send>) + 'static) -> Self {
-        Self { threads: Some(Threads::External(Box::new(submit))), ..self }
+        Self { runner: Some(Runner::External(Box::new(submit))), ..self }
     }
 
     /// Measures budgets and game time on `clock`, for tests.
@@ -157,18 +218,19 @@ impl Builder {
     /// Creates the executor, and starts its workers.
     ///
     /// The first executor of a process that uses the real clock also calibrates it, which can take
-    /// up to 200 ms. Build it while loading.
+    /// up to 200 ms, and each one watches a coarse clock take a few steps. Build it while loading.
     pub fn build(self) -> Executor {
         let manual = self.clock.is_some();
-        let threads = self.threads.unwrap_or_else(|| {
-            Threads::Own(if manual || !HAS_THREADS { 0 } else { default_workers() })
+        let runner = self.runner.unwrap_or_else(|| {
+            Runner::Own(if manual || !HAS_THREADS { 0 } else { default_workers() })
         });
+        let threads = Threads { runner, crew: self.crew };
         let max_delta = self.max_frame_delta.unwrap_or(if manual {
             Duration::MAX
         } else {
             DEFAULT_MAX_FRAME_DELTA
         });
-        let clock = self.clock.map_or_else(|| Clock::Real(Counter::new()), Clock::Manual);
+        let clock = Clock::new(self.clock);
         Executor {
             spawner: Spawner::root(Core::new(clock, threads, self.hook, self.bell)),
             pace: Pace::new(max_delta),

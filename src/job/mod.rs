@@ -1,8 +1,11 @@
 //! Jobs: closures that run on workers, and whose results come back inside a tick.
 
 mod background;
+pub(crate) mod crew;
 mod handle;
+mod linger;
 pub(crate) mod pool;
+mod queue;
 pub(crate) mod work;
 
 pub use handle::Job;

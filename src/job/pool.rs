@@ -1,82 +1,112 @@
-//! The job queue, and the threads that serve it: ours, or an engine's.
+//! The threads that serve the job queue: ours, or an engine's.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::PoisonError;
+// Only a hint, so the loom models need not see it.
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use event_listener::Event;
-
-use crate::job::background;
+use crate::job::crew::{Crew, Staffing};
+use crate::job::linger::Linger;
+use crate::job::queue::{Queue, Role};
 use crate::job::work::Work;
 use crate::policy::Priority;
-use crate::sys::sync::{self, Mutex, lock, thread};
-use crate::time::clock::Clock;
+use crate::sys::sync::{Condvar, Mutex, MutexGuard, lock, thread};
+use crate::time::clock::{Clock, WorkerClock};
 
 /// Hands a closure to an engine's pool.
 pub(crate) type Submit = Box<dyn Fn(Box<dyn FnOnce() + Send>)>;
 
-pub(crate) enum Threads {
+pub(crate) enum Runner {
     Own(usize),
     External(Submit),
 }
 
-/// A job's place in the queue: its priority's rank, then its serial number.
-type Place = (u8, u64);
-
-struct Queue<K> {
-    jobs: BTreeMap<Place, Work<K>>,
-    /// [`Ticket`]s that are neither used nor dropped. With an external pool, never fewer than jobs.
-    tickets: usize,
-    closed: bool,
+/// Who is to run the jobs.
+pub(crate) struct Threads {
+    pub(crate) runner: Runner,
+    pub(crate) crew: Crew,
 }
+
+type Locked<'a, K> = MutexGuard<'a, Queue<K>>;
 
 struct Shared<K> {
     queue: Mutex<Queue<K>>,
-    submitted: Event,
-    clock: Clock,
+    /// Where the workers of each role sleep.
+    calls: [Condvar; 2],
+    /// Changes when the queue is worth another look, for a worker that lingers without the lock.
+    news: AtomicUsize,
+    clock: WorkerClock,
     reply: Box<dyn Fn(Priority, Work<K>) + Send + Sync>,
 }
 
 impl<K: Copy> Shared<K> {
-    fn run(&self, ((rank, _), work): (Place, Work<K>)) {
-        (self.reply)(Priority::ALL[usize::from(rank)], work.run(&self.clock));
+    fn run(&self, (priority, work): (Priority, Work<K>)) {
+        (self.reply)(priority, work.run(&self.clock));
     }
 
-    /// Runs jobs until the queue is closed and empty.
-    fn serve(&self) {
-        let mut listener = None;
+    /// Ends a change to the jobs, and wakes a worker if one is needed.
+    fn release(&self, mut queue: Locked<'_, K>) {
+        let called = queue.call();
+        drop(queue);
+        if let Some(role) = called {
+            self.calls[role as usize].notify_one();
+        }
+    }
+
+    /// The same, for a change that a lingering worker should see.
+    fn announce(&self, queue: Locked<'_, K>) {
+        self.release(queue);
+        self.news.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Runs jobs until the queue is closed, and has none left for `role`.
+    fn serve(&self, role: Role) {
+        let (mut linger, mut just_ran) = (Linger::default(), false);
+        let mut queue = lock(&self.queue);
         loop {
-            let mut queue = lock(&self.queue);
-            let (next, closed) = (queue.jobs.pop_first(), queue.closed);
-            drop(queue);
-            match (next, listener.take()) {
-                (Some(job), unused) => {
-                    // Dropping a listener passes its notification on to another worker.
-                    drop(unused);
-                    self.run(job);
-                }
-                (None, _) if closed => return,
-                // Look once more after starting to listen, or a job in between would be missed.
-                (None, None) => listener = Some(self.submitted.listen()),
-                (None, Some(listener)) => sync::block(listener, None),
+            if let Some(job) = queue.take_best(role) {
+                // A reserved worker may be coming for this job, and cannot take the one behind it.
+                self.release(queue);
+                self.run(job);
+                (queue, just_ran) = (lock(&self.queue), true);
+            } else if queue.closed {
+                return;
+            } else if just_ran && linger.is_worth_a_try() && queue.start_lingering(role) {
+                let seen = self.news.load(Ordering::Relaxed);
+                drop(queue);
+                linger.wait_for(|| self.news.load(Ordering::Relaxed) != seen);
+                (queue, just_ran) = (lock(&self.queue), false);
+                queue.stop_lingering(role);
+            } else {
+                (queue, just_ran) = (self.sleep(queue, role), false);
             }
         }
+    }
+
+    fn sleep<'a>(&self, mut queue: Locked<'a, K>, role: Role) -> Locked<'a, K> {
+        queue.fall_asleep(role);
+        while !queue.answer_call(role) {
+            queue = self.calls[role as usize].wait(queue).unwrap_or_else(PoisonError::into_inner);
+        }
+        queue
     }
 }
 
 /// What an external pool is given for each job: the right to run the best job in the queue. So
 /// priorities and cancellation hold, in whatever order that pool works.
-struct Ticket<K: Copy> {
+struct Voucher<K: Copy> {
     shared: Option<Arc<Shared<K>>>,
+    /// That of the job it was made for.
     serial: u64,
 }
 
-impl<K: Copy> Ticket<K> {
+impl<K: Copy> Voucher<K> {
     fn redeem(mut self) {
         let Some(shared) = self.shared.take() else { return };
         let mut queue = lock(&shared.queue);
-        queue.tickets -= 1;
-        let next = queue.jobs.pop_first();
+        queue.vouchers -= 1;
+        let next = queue.take_best(Role::General);
         drop(queue);
         if let Some(job) = next {
             shared.run(job);
@@ -84,21 +114,19 @@ impl<K: Copy> Ticket<K> {
     }
 }
 
-impl<K: Copy> Drop for Ticket<K> {
-    /// An unused ticket may leave a job that nobody will run. That job fails rather than hangs.
+impl<K: Copy> Drop for Voucher<K> {
+    /// An unused voucher may leave a job that nobody will run. That job fails rather than hangs.
     fn drop(&mut self) {
         let Some(shared) = self.shared.take() else { return };
         let mut queue = lock(&shared.queue);
-        queue.tickets -= 1;
-        if queue.closed || queue.tickets >= queue.jobs.len() {
+        queue.vouchers -= 1;
+        if queue.closed || queue.vouchers >= queue.len_for(Role::General) {
             return;
         }
-        let own =
-            Priority::ALL.iter().find_map(|p| queue.jobs.remove_entry(&(p.rank(), self.serial)));
-        let lost = own.or_else(|| queue.jobs.pop_last());
+        let lost = queue.take_or_worst(self.serial);
         drop(queue);
-        if let Some(((rank, _), work)) = lost {
-            (shared.reply)(Priority::ALL[usize::from(rank)], work.lose());
+        if let Some((priority, work)) = lost {
+            (shared.reply)(priority, work.lose());
         }
     }
 }
@@ -113,29 +141,29 @@ impl<K: Copy + Send + 'static> Pool<K> {
     /// Starts the workers. Returns `None` if there are none, because none were asked for or the OS
     /// would start none. Every job that is not withdrawn leads to exactly one call of `reply`.
     pub(crate) fn start(
-        threads: Threads,
-        clock: Clock,
+        Threads { runner, crew }: Threads,
+        clock: &Clock,
         reply: impl Fn(Priority, Work<K>) + Send + Sync + 'static,
     ) -> Option<Self> {
-        let queue = Mutex::new(Queue { jobs: BTreeMap::new(), tickets: 0, closed: false });
-        let shared =
-            Arc::new(Shared { queue, submitted: Event::new(), clock, reply: Box::new(reply) });
-        let (count, external) = match threads {
-            Threads::Own(count) => (count, None),
-            Threads::External(submit) => (0, Some(submit)),
+        let shared = Arc::new(Shared {
+            queue: Mutex::new(Queue::new()),
+            calls: [Condvar::new(), Condvar::new()],
+            news: AtomicUsize::new(0),
+            clock: clock.for_workers(),
+            reply: Box::new(reply),
+        });
+        let (workers, external) = match runner {
+            Runner::Own(asked) => {
+                let shared = shared.clone();
+                let workers = crew.start(asked, move |role| shared.serve(role));
+                crew.warn(Staffing::Own { asked, started: workers.len() });
+                (workers, None)
+            }
+            Runner::External(submit) => {
+                crew.warn(Staffing::External);
+                (Vec::new(), Some(submit))
+            }
         };
-        let start_worker = |index| {
-            let shared = shared.clone();
-            let worker =
-                thread::Builder::new().name(format!("framewise-{index}")).spawn(move || {
-                    if cfg!(not(framewise_loom)) {
-                        background::enter();
-                    }
-                    shared.serve();
-                });
-            worker.ok()
-        };
-        let workers: Vec<_> = (0..count).map_while(start_worker).collect();
         (external.is_some() || !workers.is_empty()).then(|| Self {
             shared,
             workers: RefCell::new(workers),
@@ -146,35 +174,29 @@ impl<K: Copy + Send + 'static> Pool<K> {
     /// Queues a job. With an external pool, this calls the user's code.
     pub(crate) fn submit(&self, priority: Priority, serial: u64, work: Work<K>) {
         let mut queue = lock(&self.shared.queue);
-        queue.jobs.insert((priority.rank(), serial), work);
-        queue.tickets += usize::from(self.external.is_some());
+        queue.insert(priority, serial, work);
+        let Some(submit) = &self.external else { return self.shared.announce(queue) };
+        queue.vouchers += 1;
         drop(queue);
-        match &self.external {
-            Some(submit) => {
-                let ticket = Ticket { shared: Some(self.shared.clone()), serial };
-                submit(Box::new(move || ticket.redeem()));
-            }
-            None => drop(self.shared.submitted.notify_additional(1)),
-        }
+        let voucher = Voucher { shared: Some(self.shared.clone()), serial };
+        submit(Box::new(move || voucher.redeem()));
     }
 
     /// Takes a job back, unless it has started.
     pub(crate) fn withdraw(&self, priority: Priority, serial: u64) -> Option<Work<K>> {
-        lock(&self.shared.queue).jobs.remove(&(priority.rank(), serial))
+        lock(&self.shared.queue).remove(priority, serial)
     }
 
     /// Takes back, all at once, every job that `unwanted` picks.
-    pub(crate) fn withdraw_all(&self, mut unwanted: impl FnMut(K) -> bool) -> Vec<Work<K>> {
-        let mut queue = lock(&self.shared.queue);
-        let places: Vec<_> =
-            queue.jobs.iter().filter(|(_, work)| unwanted(work.key())).map(|(&at, _)| at).collect();
-        places.iter().filter_map(|place| queue.jobs.remove(place)).collect()
+    pub(crate) fn withdraw_all(&self, unwanted: impl FnMut(K) -> bool) -> Vec<Work<K>> {
+        lock(&self.shared.queue).remove_all(unwanted)
     }
 
     pub(crate) fn reprioritise(&self, serial: u64, from: Priority, to: Priority) {
         let mut queue = lock(&self.shared.queue);
-        if let Some(work) = queue.jobs.remove(&(from.rank(), serial)) {
-            queue.jobs.insert((to.rank(), serial), work);
+        if let Some(work) = queue.remove(from, serial) {
+            queue.insert(to, serial, work);
+            self.shared.announce(queue);
         }
     }
 
@@ -182,15 +204,13 @@ impl<K: Copy + Send + 'static> Pool<K> {
     /// pool may still be running when this returns.
     pub(crate) fn shut_down(&self, last: impl IntoIterator<Item = (Priority, u64, Work<K>)>) {
         let mut queue = lock(&self.shared.queue);
-        queue.jobs.extend(
-            last.into_iter().map(|(priority, serial, work)| ((priority.rank(), serial), work)),
-        );
+        last.into_iter().for_each(|(priority, serial, work)| queue.insert(priority, serial, work));
         queue.closed = true;
-        drop(queue);
-        self.shared.submitted.notify(usize::MAX);
+        self.shared.announce(queue);
+        self.shared.calls.iter().for_each(Condvar::notify_all);
         if self.external.is_some() {
             // That pool may be stopping too, so it cannot be relied on to start anything.
-            self.shared.serve();
+            self.shared.serve(Role::General);
         }
         for worker in self.workers.take() {
             // A worker catches every panic of a job, so there is nothing to pass on.

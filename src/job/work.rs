@@ -11,7 +11,7 @@ use crate::report::spans::Span;
 use crate::sys::scoped::{Scoped, scoped_thread_local};
 use crate::sys::sync::{AtomicU8, Ordering};
 use crate::task::error::{Payload, TaskError, catch};
-use crate::time::clock::Clock;
+use crate::time::clock::JobClock;
 
 scoped_thread_local!(RUNNING: Interest);
 
@@ -154,7 +154,7 @@ impl<K: Copy> Work<K> {
     }
 
     /// Runs the job, unless it has been cancelled. It never unwinds.
-    pub(crate) fn run(mut self, clock: &Clock) -> Self {
+    pub(crate) fn run(mut self, clock: &impl JobClock) -> Self {
         let Parcel { label: Label { interest, fence, span, .. }, outcome, run, body } =
             &mut *self.0;
         if interest.has(Interest::CANCELLED) {

@@ -128,7 +128,7 @@ impl Core {
     ) -> Rc<Self> {
         let inbox = Arc::new(Inbox::new(bell));
         let replies = inbox.clone();
-        let pool = Pool::start(threads, clock.clone(), move |priority, reply| {
+        let pool = Pool::start(threads, &clock, move |priority, reply| {
             replies.push(priority, Message::Reply(reply));
         });
         Rc::new(Self {

@@ -7,13 +7,13 @@ use event_listener::EventListener;
 #[cfg(framewise_loom)]
 pub(crate) use loom::{
     sync::atomic::{AtomicU8, Ordering},
-    sync::{Mutex, MutexGuard},
+    sync::{Condvar, Mutex, MutexGuard},
     thread,
 };
 #[cfg(not(framewise_loom))]
 pub(crate) use std::{
     sync::atomic::{AtomicU8, Ordering},
-    sync::{Mutex, MutexGuard},
+    sync::{Condvar, Mutex, MutexGuard},
     thread,
 };
 

@@ -11,3 +11,4 @@ mod cancellation;
 mod order;
 mod pool;
 mod results;
+mod settings;

@@ -51,17 +51,20 @@ fn the_default_pool_leaves_a_core_free() {
 }
 
 #[cfg(target_os = "linux")]
+pub const SCHED_BATCH: u32 = 3;
+
+#[cfg(target_os = "linux")]
+pub fn name_and_policy() -> (String, u32) {
+    let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+    let (head, tail) = stat.rsplit_once(") ").unwrap();
+    // The policy is field 41, and `tail` begins with field 3.
+    let policy = tail.split(' ').nth(41 - 3).unwrap().parse().unwrap();
+    (head.split_once('(').unwrap().1.to_owned(), policy)
+}
+
+#[cfg(target_os = "linux")]
 #[test]
 fn linux_sees_workers_as_named_batch_threads() {
-    const SCHED_BATCH: u32 = 3;
-    fn name_and_policy() -> (String, u32) {
-        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
-        let (head, tail) = stat.rsplit_once(") ").unwrap();
-        // The policy is field 41, and `tail` begins with field 3.
-        let policy = tail.split(' ').nth(41 - 3).unwrap().parse().unwrap();
-        (head.split_once('(').unwrap().1.to_owned(), policy)
-    }
-
     let before = name_and_policy();
     let mut game = Game::with(|builder| builder.worker_threads(1));
     let job = game.spawn_blocking(name_and_policy);

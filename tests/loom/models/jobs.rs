@@ -4,7 +4,7 @@ use framewise::{Priority, job_cancelled, spawn_blocking};
 use loom::cell::UnsafeCell;
 use loom::thread;
 
-use crate::{BUDGET, Count, Flag, IdleLoop, builder, check, check_large};
+use crate::{BUDGET, Count, Flag, IdleLoop, builder, check, check_large, explore};
 
 #[test]
 fn flush_waits_for_a_chain_of_jobs() {
@@ -48,6 +48,38 @@ fn two_jobs_wake_two_workers() {
         let jobs = [
             executor.spawn_blocking(move || flag.take()),
             executor.spawn_blocking(move || other.raise()),
+        ];
+        executor.flush();
+        assert!(jobs.iter().all(|job| job.is_finished()));
+    });
+}
+
+#[test]
+fn a_job_that_is_raised_wakes_the_reserved_worker() {
+    check_large(|| {
+        let mut executor = builder().worker_threads(2).reserved_workers(1).build();
+        let flag = Flag::default();
+        let other = flag.clone();
+        // Once the first has started, only the reserved worker can run the second.
+        let jobs = [
+            executor.spawn_blocking(move || flag.take()),
+            executor.spawn_blocking(move || other.raise()),
+        ];
+        jobs[1].set_priority(Priority::High);
+        executor.flush();
+        assert!(jobs.iter().all(|job| job.is_finished()));
+    });
+}
+
+#[test]
+fn a_job_is_not_stranded_when_its_worker_takes_an_urgent_one_instead() {
+    explore(1, || {
+        let mut executor = builder().worker_threads(3).reserved_workers(1).build();
+        let flag = Flag::default();
+        let other = flag.clone();
+        let jobs = [
+            executor.spawn_blocking(move || other.raise()),
+            executor.spawner().with_priority(Priority::High).spawn_blocking(move || flag.take()),
         ];
         executor.flush();
         assert!(jobs.iter().all(|job| job.is_finished()));

@@ -1,18 +1,13 @@
-//! The clock that budgets are measured on.
+//! The clock that a test moves.
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use super::nanos;
 use crate::Instant;
 use crate::policy::{NEVER, Nanos};
-
-/// Saturates at [`NEVER`].
-#[inline]
-pub(crate) fn nanos(duration: Duration) -> Nanos {
-    Nanos::try_from(duration.as_nanos()).unwrap_or(NEVER)
-}
 
 /// A clock that moves only when it is told to, for tests that are exact and never sleep.
 ///
@@ -64,7 +59,7 @@ impl ManualClock {
     }
 
     #[inline]
-    fn read(&self) -> Nanos {
+    pub(super) fn read(&self) -> Nanos {
         self.elapsed.load(Ordering::Relaxed)
     }
 }
@@ -78,73 +73,5 @@ impl Default for ManualClock {
 impl fmt::Debug for ManualClock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ManualClock").field("elapsed", &Duration::from_nanos(self.read())).finish()
-    }
-}
-
-#[derive(Clone)]
-pub(crate) enum Clock {
-    Real(Counter),
-    Manual(ManualClock),
-}
-
-impl Clock {
-    /// Nanoseconds from an arbitrary origin. This may drift from `Instant` by a few parts in a
-    /// million and step back between cores, so it is used only within a tick, and never subtracted
-    /// without saturating.
-    #[inline(always)]
-    pub(crate) fn now(&self) -> Nanos {
-        match self {
-            Self::Real(counter) => counter.read(),
-            Self::Manual(clock) => clock.read(),
-        }
-    }
-
-    pub(crate) fn instant(&self) -> Instant {
-        self.manual().map_or_else(Instant::now, ManualClock::now)
-    }
-
-    pub(crate) fn manual(&self) -> Option<&ManualClock> {
-        match self {
-            Self::Real(_) => None,
-            Self::Manual(clock) => Some(clock),
-        }
-    }
-}
-
-/// The processor's cycle counter where there is one, which costs less to read than `Instant::now`.
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-#[derive(Clone)]
-pub(crate) struct Counter {
-    source: quanta::Clock,
-    /// Nanoseconds in 2^32 counts.
-    scale: u64,
-}
-
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-impl Counter {
-    pub(crate) fn new() -> Self {
-        let source = quanta::Clock::new();
-        Self { scale: source.delta_as_nanos(0, 1 << 32), source }
-    }
-
-    #[inline(always)]
-    fn read(&self) -> Nanos {
-        ((u128::from(self.source.raw()) * u128::from(self.scale)) >> 32) as Nanos
-    }
-}
-
-/// The browser's `performance.now()`.
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-#[derive(Clone)]
-pub(crate) struct Counter(Instant);
-
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-impl Counter {
-    pub(crate) fn new() -> Self {
-        Self(Instant::now())
-    }
-
-    fn read(&self) -> Nanos {
-        nanos(self.0.elapsed())
     }
 }
