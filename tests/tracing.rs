@@ -10,13 +10,14 @@ use std::thread;
 
 use support::Game;
 use tracing::field::Field;
-use tracing::span::{Attributes, Id};
+use tracing::span::{Attributes, Id, Record};
 use tracing::subscriber::DefaultGuard;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::Registry;
 use workers::SharedLog;
 
-/// Logs "> name fields" when a span is entered, and "< name" when it is left.
+/// Logs "> name fields" when a span is entered, "= field" for a field that is recorded later, and
+/// "< name" when it is left.
 struct Watcher(SharedLog<String>);
 
 impl Layer<Registry> for Watcher {
@@ -29,6 +30,12 @@ impl Layer<Registry> for Watcher {
             write!(text, " {field}={without_column}").unwrap();
         });
         cx.span(id).unwrap().extensions_mut().insert(text);
+    }
+
+    fn on_record(&self, _: &Id, values: &Record<'_>, _: Context<'_, Registry>) {
+        values.record(&mut |field: &Field, value: &dyn Debug| {
+            self.0.push(format!("= {field}={value:?}"))
+        });
     }
 
     fn on_enter(&self, id: &Id, cx: Context<'_, Registry>) {
@@ -61,12 +68,9 @@ fn each_turn_is_a_span_inside_its_ticks() {
     game.flush();
 
     let turn = format!("> turn name=\"sky\" {at}");
-    let frame = |tick| [tick, &*turn, "< turn", "< tick"];
-    let flush = ["> tick frame=2", "< tick"];
-    assert_eq!(
-        log.take(),
-        [&frame("> tick frame=1")[..], &frame("> tick frame=2"), &flush].concat()
-    );
+    let frame = |number| ["> tick", number, &*turn, "< turn", "< tick"];
+    let flush = ["> tick", "= frame=2", "< tick"];
+    assert_eq!(log.take(), [&frame("= frame=1")[..], &frame("= frame=2"), &flush].concat());
 }
 
 #[test]
@@ -88,5 +92,8 @@ fn spans_are_left_when_a_task_or_a_job_panics() {
     game.spawn_blocking(|| panic!("job")).detach();
     assert_eq!(game.frame().failures, 2);
     let shape: Vec<_> = log.take().iter().map(|entry| entry[..5].to_owned()).collect();
-    assert_eq!(shape, ["> tic", "> tur", "< tur", "> tur", "> job", "< job", "< tur", "< tic"]);
+    assert_eq!(
+        shape,
+        ["> tic", "= fra", "> tur", "< tur", "> tur", "> job", "< job", "< tur", "< tic"]
+    );
 }

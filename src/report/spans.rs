@@ -2,13 +2,31 @@
 
 #[cfg(feature = "tracing")]
 mod real {
+    use tracing::field::Empty;
+    use tracing::span::Entered;
+
     use crate::report::Line;
     use crate::report::name::Name;
 
     pub(crate) type Span = tracing::Span;
 
-    pub(crate) fn tick(frame: u64) -> Span {
-        tracing::info_span!(target: "framewise", "tick", frame)
+    pub(crate) struct TickSpan {
+        span: Span,
+        frame: u64,
+    }
+
+    impl TickSpan {
+        /// Tracy names a zone after the fields that its span has when entered, and has room for
+        /// about 32,000 names. So the frame's number is recorded afterwards.
+        pub(crate) fn enter(&self) -> Entered<'_> {
+            let entered = self.span.enter();
+            self.span.record("frame", self.frame);
+            entered
+        }
+    }
+
+    pub(crate) fn tick(frame: u64) -> TickSpan {
+        TickSpan { span: tracing::info_span!(target: "framewise", "tick", frame = Empty), frame }
     }
 
     #[inline]
