@@ -53,7 +53,14 @@ mod tests {
     use super::*;
 
     fn tries(linger: &mut Linger, chances: u32, paid: bool) -> usize {
-        (0..chances).filter_map(|_| linger.is_worth_a_try().then(|| linger.learn(paid))).count()
+        let mut tries = 0;
+        for _ in 0..chances {
+            if linger.is_worth_a_try() {
+                linger.learn(paid);
+                tries += 1;
+            }
+        }
+        tries
     }
 
     #[test]

@@ -168,7 +168,9 @@ fn an_interruption_is_not_held_against_the_counter() {
     let mut game = Game::new(&Machine::install(), STEP);
     game.sound_frames(2, 0);
     let usual = game.machine.instant_cost.replace(300 * US);
-    (0..10).for_each(|_| drop(game.frame()));
+    for _ in 0..10 {
+        game.frame();
+    }
     game.machine.instant_cost.set(usual);
     assert!(!game.runs_on_instant());
 }
