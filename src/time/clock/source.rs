@@ -15,9 +15,20 @@ impl Source {
         Self(quanta::Clock::new())
     }
 
+    #[cfg(not(target_arch = "x86_64"))]
     #[inline(always)]
     pub(super) fn count(&self) -> u64 {
         self.0.raw()
+    }
+
+    /// What `quanta` reads, without the call that it cannot inline. Where it found this counter
+    /// unfit, its scale is for another clock, and the counter fails its trial.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub(super) fn count(&self) -> u64 {
+        // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+        unsafe { std::arch::x86_64::_rdtsc() }
     }
 
     /// Nanoseconds in 2^32 counts, as calibrated once for the process.
