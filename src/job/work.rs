@@ -10,7 +10,7 @@ use crate::policy::Nanos;
 use crate::report::spans::Span;
 use crate::sys::scoped::{Scoped, scoped_thread_local};
 use crate::sys::sync::{AtomicU8, Ordering};
-use crate::task::error::{Payload, TaskError, catch};
+use crate::task::error::{Payload, TaskError, catch, dispose};
 use crate::time::clock::JobClock;
 
 scoped_thread_local!(RUNNING: Interest);
@@ -73,21 +73,24 @@ impl Interest {
 }
 
 /// A job's closure and then its result, with their types erased.
+///
+/// Panics are caught, and the thread-local is set, behind the erasure. That code is compiled with
+/// the closure, so it also works for a dynamic library that has its own copy of this crate.
 trait Body: Send {
-    fn call(&mut self);
-    /// Drops whichever of the two it holds.
-    fn clear(&mut self);
+    fn call(&mut self, interest: &Interest) -> Result<(), Payload>;
+    /// Drops whichever of the two it holds, and returns the failure if that panics.
+    fn clear(&mut self) -> Option<TaskError>;
     /// The `Option` that holds the result.
     fn result(&mut self) -> &mut dyn Any;
 }
 
 impl<F: FnOnce() -> T + Send, T: Send + 'static> Body for (Option<F>, Option<T>) {
-    fn call(&mut self) {
-        self.1 = self.0.take().map(|job| job());
+    fn call(&mut self, interest: &Interest) -> Result<(), Payload> {
+        catch(|| Scoped::set(&RUNNING, Some(interest), || self.1 = self.0.take().map(|job| job())))
     }
 
-    fn clear(&mut self) {
-        drop((self.0.take(), self.1.take()));
+    fn clear(&mut self) -> Option<TaskError> {
+        dispose((self.0.take(), self.1.take()))
     }
 
     fn result(&mut self) -> &mut dyn Any {
@@ -158,7 +161,7 @@ impl<K: Copy> Work<K> {
         let Parcel { label: Label { interest, fence, span, .. }, outcome, run, body } =
             &mut *self.0;
         if interest.has(Interest::CANCELLED) {
-            *outcome = Outcome::Unwanted(clear(body));
+            *outcome = Outcome::Unwanted(body.clear());
             return self;
         }
         // It is taken, so that a job that is queued again gets through.
@@ -169,16 +172,17 @@ impl<K: Copy> Work<K> {
         }
 
         let start = clock.now();
+        // A tracing subscriber is the user's code too.
         let result = catch(|| {
             let span = mem::replace(span, Span::none());
             let _entered = span.enter();
-            Scoped::set(&RUNNING, Some(interest), || body.call());
+            body.call(interest)
         });
         interest.mark(Interest::OVER);
-        *outcome = match result {
+        *outcome = match result.and_then(|called| called) {
             // Dropping the result here keeps its cost out of the frame.
             Ok(()) if interest.has(Interest::DETACHED | Interest::CANCELLED) => {
-                Outcome::Unwanted(clear(body))
+                Outcome::Unwanted(body.clear())
             }
             Ok(()) => Outcome::Value,
             Err(payload) => Outcome::Panic(payload),
@@ -189,7 +193,7 @@ impl<K: Copy> Work<K> {
 
     /// Fails the job without running it.
     pub(crate) fn lose(mut self) -> Self {
-        clear(&mut self.0.body);
+        self.0.body.clear();
         self.0.outcome = Outcome::Lost;
         self
     }
@@ -203,8 +207,4 @@ impl<K: Copy> Work<K> {
         let result = self.0.body.result().downcast_mut::<Option<T>>();
         result.and_then(Option::take).expect("the job has a result of its type")
     }
-}
-
-fn clear(body: &mut dyn Body) -> Option<TaskError> {
-    catch(|| body.clear()).err().map(TaskError::consume)
 }
