@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use framewise::{Executor, FrameReport};
+use framewise::{Executor, FrameReport, yield_if_needed};
 
 use crate::heap::heap;
 
@@ -29,6 +29,26 @@ impl Done {
     pub fn add(&self) {
         self.0.set(self.0.get() + 1);
     }
+
+    pub fn get(&self) -> usize {
+        self.0.get()
+    }
+}
+
+pub fn spin(length: Duration) {
+    let start = Instant::now();
+    while start.elapsed() < length {}
+}
+
+pub const SMALL_STEP: Duration = Duration::from_micros(10);
+
+/// Takes all the time that it is given, in small steps.
+pub async fn grind(steps: Done) {
+    loop {
+        spin(SMALL_STEP);
+        steps.add();
+        yield_if_needed().await;
+    }
 }
 
 pub struct Rig {
@@ -51,8 +71,12 @@ impl Rig {
     }
 
     pub fn frame(&mut self) -> FrameReport {
+        self.tick(Executor::run_until)
+    }
+
+    fn tick(&mut self, run: impl Fn(&mut Executor, Instant) -> FrameReport) -> FrameReport {
         let (before, start) = (heap(), Instant::now());
-        let report = self.executor.run_until(start + BUDGET);
+        let report = run(&mut self.executor, start + BUDGET);
         let taken = start.elapsed();
         self.figures.frames += 1;
         self.figures.total += taken;
@@ -63,20 +87,29 @@ impl Rig {
 
     /// Runs frames until `items` more are done, all of which must be ready in the next.
     pub fn complete(&mut self, items: usize) {
-        let before = self.done.0.get();
-        while self.done.0.get() - before < items {
-            let report = self.frame();
+        self.complete_by(items, Executor::run_until);
+    }
+
+    /// The same, with another kind of tick.
+    pub fn complete_by(
+        &mut self,
+        items: usize,
+        run: impl Fn(&mut Executor, Instant) -> FrameReport,
+    ) {
+        let before = self.done.get();
+        while self.done.get() - before < items {
+            let report = self.tick(&run);
             assert!(
-                report.deferred > 0 || self.done.0.get() - before >= items,
+                report.deferred > 0 || self.done.get() - before >= items,
                 "work is left after {report}"
             );
         }
-        self.figures.items += self.done.0.get() - before;
+        self.figures.items += self.done.get() - before;
     }
 
     /// Runs frames until `items` are done, where some are not ready yet.
     pub fn await_items(&mut self, items: usize) {
-        while self.done.0.get() < items {
+        while self.done.get() < items {
             self.frame();
         }
         self.figures.items += items;

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench speed -- WORD...` runs only the parts that [`WORDS`] names so.
 
+mod batches;
 mod checks;
 mod instructions;
 mod lateness;
@@ -25,8 +26,9 @@ use tasks::Load;
 
 const BUDGET: Duration = Duration::from_millis(2);
 
-const WORDS: &[&str] =
-    &["switch", "resume", "spawn", "check", "scripts", "channel", "job", "late", "workers"];
+const WORDS: &[&str] = &[
+    "switch", "resume", "spawn", "check", "scripts", "channel", "job", "paced", "late", "workers",
+];
 
 /// A load that has one natural peer.
 struct Duel {
@@ -66,6 +68,18 @@ const DUELS: &[Duel] = &[
         name: "`yield_if_needed` with time left",
         peer: "a bare read of the counter",
         subjects: || (ours::subject(Load::Check, Setup::Plain), checks::bare_read()),
+    },
+    Duel {
+        word: "paced",
+        name: "`for_each_paced`, two million items of about 5 ns",
+        peer: "`Instant::now()` at each item",
+        subjects: || (batches::paced(), batches::checking_each_item()),
+    },
+    Duel {
+        word: "paced",
+        name: "the same",
+        peer: "a loop with no deadline",
+        subjects: || (batches::paced(), batches::unchecked()),
     },
 ];
 

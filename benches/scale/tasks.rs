@@ -1,4 +1,4 @@
-//! The loads.
+//! Loads of tasks, timers, groups and jobs.
 
 use std::cell::RefCell;
 use std::future::{pending, poll_fn};
@@ -14,32 +14,14 @@ use crate::heap::heap;
 use crate::rig::{BUDGET, Done, Figures, Rig};
 
 const HOUR: Duration = Duration::from_secs(3_600);
-const TASKS: &[usize] = &[10_000, 100_000, 1_000_000];
-
-pub struct Case {
-    pub name: &'static str,
-    pub sizes: &'static [usize],
-    pub run: fn(usize) -> Figures,
-}
-
-pub const ALL: [Case; 9] = [
-    Case { name: "every task wakes each frame", sizes: TASKS, run: every_frame },
-    Case { name: "every timer is due at once", sizes: TASKS, run: timers },
-    Case { name: "every task is woken between ticks", sizes: TASKS, run: woken },
-    Case { name: "one group is paused and resumed", sizes: TASKS, run: paused },
-    Case { name: "one group is cancelled", sizes: TASKS, run: |tasks| cancelled(tasks, tasks) },
-    Case {
-        name: "a tree of groups of ten is cancelled",
-        sizes: TASKS,
-        run: |tasks| cancelled(tasks, 10),
-    },
-    Case { name: "one task spawns all the others", sizes: TASKS, run: spawned },
-    Case { name: "results of queued jobs", sizes: &[10_000, 100_000], run: jobs },
-    Case { name: "branches of one FuturesUnordered", sizes: &[1_000, 10_000], run: branches },
-];
 
 /// Calls `spawn` for each of `tasks`, with a new child group of `parent` for every `size` of them.
-fn in_groups(parent: &Spawner, tasks: usize, size: usize, spawn: impl Fn(&Group)) -> Vec<Group> {
+pub fn in_groups(
+    parent: &Spawner,
+    tasks: usize,
+    size: usize,
+    spawn: impl Fn(&Group),
+) -> Vec<Group> {
     let fill = |_| {
         let group = parent.group();
         (0..size).for_each(|_| spawn(&group));
@@ -48,7 +30,7 @@ fn in_groups(parent: &Spawner, tasks: usize, size: usize, spawn: impl Fn(&Group)
     (0..tasks / size).map(fill).collect()
 }
 
-async fn each_frame(done: Done) {
+pub async fn each_frame(done: Done) {
     loop {
         yield_frame().await;
         done.add();
@@ -75,7 +57,7 @@ pub fn asleep(tasks: usize) -> (Duration, isize) {
     ((0..5).map(batch).min().unwrap_or_default(), bytes)
 }
 
-fn every_frame(tasks: usize) -> Figures {
+pub fn every_frame(tasks: usize) -> Figures {
     let mut rig = Rig::new();
     (0..tasks).for_each(|_| rig.executor.spawn(each_frame(rig.done.clone())).detach());
     rig.settle();
@@ -83,7 +65,7 @@ fn every_frame(tasks: usize) -> Figures {
     rig.figures
 }
 
-fn timers(tasks: usize) -> Figures {
+pub fn timers(tasks: usize) -> Figures {
     let mut rig = Rig::new();
     let _groups = in_groups(&rig.executor.spawner(), tasks, 10, |group| {
         let done = rig.done.clone();
@@ -98,7 +80,7 @@ fn timers(tasks: usize) -> Figures {
     rig.figures
 }
 
-fn woken(tasks: usize) -> Figures {
+pub fn woken(tasks: usize) -> Figures {
     let (mut rig, wakers) = (Rig::new(), Rc::new(RefCell::new(Vec::with_capacity(tasks))));
     for _ in 0..tasks {
         let (done, wakers) = (rig.done.clone(), wakers.clone());
@@ -115,7 +97,7 @@ fn woken(tasks: usize) -> Figures {
     rig.figures
 }
 
-fn paused(tasks: usize) -> Figures {
+pub fn paused(tasks: usize) -> Figures {
     let mut rig = Rig::new();
     let group = rig.executor.group();
     (0..tasks).for_each(|_| group.spawn_detached(each_frame(rig.done.clone())));
@@ -127,7 +109,7 @@ fn paused(tasks: usize) -> Figures {
     rig.figures
 }
 
-fn cancelled(tasks: usize, group_size: usize) -> Figures {
+pub fn cancelled(tasks: usize, group_size: usize) -> Figures {
     struct Dropped(Done);
 
     impl Drop for Dropped {
@@ -152,7 +134,7 @@ fn cancelled(tasks: usize, group_size: usize) -> Figures {
 }
 
 /// Every collection grows inside the frames here.
-fn spawned(tasks: usize) -> Figures {
+pub fn spawned(tasks: usize) -> Figures {
     let mut rig = Rig::new();
     let done = rig.done.clone();
     let _parent = rig.executor.spawn(async move {
@@ -171,7 +153,7 @@ fn spawned(tasks: usize) -> Figures {
     rig.figures
 }
 
-fn jobs(count: usize) -> Figures {
+pub fn jobs(count: usize) -> Figures {
     let mut rig = Rig::new();
     let (open, gate) = std::sync::mpsc::channel::<()>();
     let gate = std::sync::Arc::new(std::sync::Mutex::new(gate));
@@ -196,7 +178,7 @@ fn jobs(count: usize) -> Figures {
     rig.figures
 }
 
-fn branches(count: usize) -> Figures {
+pub fn branches(count: usize) -> Figures {
     let mut rig = Rig::new();
     let branches = FuturesUnordered::from_iter((0..count).map(|_| each_frame(rig.done.clone())));
     let _task = rig.executor.spawn(branches.count());
