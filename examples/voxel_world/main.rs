@@ -3,7 +3,7 @@
 //! - `systems/` is the game on framewise, one `async fn` to a file. **Start there.**
 //! - `callbacks/` is the same game on a callback queue, with a budget and a pool or with neither.
 //! - `game/` is the world and the computation that they share. It knows nothing of scheduling.
-//! - `report/` checks that the three runs agree, and makes the table and the plot.
+//! - `report/` checks that the three runs agree, and makes the tables and the plot.
 
 mod callbacks;
 mod game;
@@ -56,39 +56,46 @@ fn compare(options: &Options) -> Result<(), Box<dyn Error>> {
     let save_file = folder.join(format!("{}.save", process::id()));
     let level = Rc::new(Level::new(options.seed, options.frames, save_file));
 
-    let mut at_once = Callbacks::at_once(&level);
-    let mut first = play("everything at once", &mut at_once, &level, options.budget);
-    at_once.quit(&mut first.world);
-    report::check_save(&level, &mut first.world);
+    let (mut rounds, mut slowest, mut agreement) = (Vec::new(), None, String::new());
+    for round in 1..=options.runs {
+        let mut at_once = Callbacks::at_once(&level);
+        let mut first = play("everything at once", &mut at_once, &level, options.budget);
+        at_once.quit(&mut first.world);
+        report::check_save(&level, &mut first.world);
 
-    let mut queue = Callbacks::with_budget_and_pool(&level);
-    let mut second = play("plain queue", &mut queue, &level, options.budget);
-    queue.quit(&mut second.world);
-    report::check_save(&level, &mut second.world);
+        let mut queue = Callbacks::with_budget_and_pool(&level, options.workers);
+        let mut second = play("plain queue", &mut queue, &level, options.budget);
+        queue.quit(&mut second.world);
+        report::check_save(&level, &mut second.world);
 
-    let mut systems = Systems::new(&level);
-    if trace.is_some() {
-        systems.executor.start_recording(16 << 20);
+        let mut systems = Systems::new(&level, options.workers);
+        let trace = trace.as_ref().filter(|_| round == options.runs);
+        if trace.is_some() {
+            systems.executor.start_recording(16 << 20);
+        }
+        let mut third = play("framewise", &mut systems, &level, options.budget);
+        if let Some((path, file)) = trace {
+            systems.executor.write_trace(file).map_err(cannot_write(path))?;
+        }
+        slowest = systems.slowest.take();
+        systems.quit(&mut third.world);
+        report::check_save(&level, &mut third.world);
+
+        let runs = [first, second, third];
+        agreement = report::check(&level, &runs)?;
+        rounds.push(runs);
     }
-    let mut third = play("framewise", &mut systems, &level, options.budget);
-    if let Some((path, file)) = &trace {
-        systems.executor.write_trace(file).map_err(cannot_write(path))?;
-    }
-    let slowest = systems.slowest.take();
-    systems.quit(&mut third.world);
-    report::check_save(&level, &mut third.world);
 
-    let runs = [first, second, third];
-    print!("{}", report::table(options, &runs));
+    print!("{}", report::tables(options, &rounds));
     if let Some((frame, turn)) = slowest {
         println!(
-            "\nThe slowest turn under framewise (frame {frame}), and the line of its slowest step:\n{turn}"
+            "\nThe slowest turn of framewise's last run (frame {frame}), and the line of its slowest step:\n{turn}"
         );
     }
-    println!("\n{}", report::check(&level, &runs)?);
+    println!("\n{agreement}");
 
     let plot = folder.join("frames.svg");
-    fs::write(&plot, report::plot(&runs)).map_err(cannot_write(&plot))?;
+    fs::write(&plot, report::plot(&rounds[options.runs - 1])).map_err(cannot_write(&plot))?;
     println!("\nPlot:  {}", plot.display());
     if let Some((path, _)) = trace {
         println!("Trace: {} (open it at https://ui.perfetto.dev)", path.display());

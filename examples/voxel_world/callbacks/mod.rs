@@ -18,8 +18,6 @@ use crate::play::Scheduler;
 use lanes::{Lanes, Priority, Ticket};
 use pool::Pool;
 
-pub const POOL_THREADS: usize = 4;
-
 type Callback = Box<dyn FnOnce(&mut Callbacks, &mut World)>;
 type Reply = Box<dyn FnOnce(&mut Callbacks, &mut World) + Send>;
 
@@ -54,8 +52,8 @@ impl Callbacks {
         }
     }
 
-    pub fn with_budget_and_pool(level: &Rc<Level>) -> Self {
-        Self { pool: Some(Pool::new(POOL_THREADS)), keeps_budget: true, ..Self::at_once(level) }
+    pub fn with_budget_and_pool(level: &Rc<Level>, workers: usize) -> Self {
+        Self { pool: Some(Pool::new(workers)), keeps_budget: true, ..Self::at_once(level) }
     }
 
     fn post(&mut self, ticket: &Ticket, callback: impl FnOnce(&mut Self, &mut World) + 'static) {

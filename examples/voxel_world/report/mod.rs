@@ -8,7 +8,7 @@ use std::time::Duration;
 
 pub use check::{check, check_save};
 pub use plot::plot;
-pub use table::table;
+pub use table::tables;
 
 fn millis(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3

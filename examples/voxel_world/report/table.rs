@@ -1,51 +1,97 @@
-//! The table.
+//! The tables, in Markdown.
 
 use std::thread;
 use std::time::Duration;
 
 use super::{millis, percentile};
-use crate::callbacks::POOL_THREADS;
-use crate::game::Ledger;
 use crate::options::Options;
 use crate::play::Run;
 
-pub fn table(options: &Options, runs: &[Run]) -> String {
-    let row = |label: &str, cell: &dyn Fn(&Run) -> String| {
-        let cells: String = runs.iter().map(|run| format!("{:>20}", cell(run))).collect();
-        format!("{label:<32}{cells}\n")
-    };
-    let frames = |label, percent| row(label, &|run| time(&run.frame_times, percent, 2));
-    let waits = |label, of: fn(&Ledger) -> &[Duration]| {
-        row(label, &|run| [50, 100].map(|p| time(of(&run.world.ledger), p, 0)).join(" / "))
-    };
+/// One run of each way: everything at once, the queue, and framewise.
+type Round = [Run; 3];
+const QUEUE: usize = 1;
+const FRAMEWISE: usize = 2;
 
-    let (Options { frames: count, seed, .. }, budget) = (options, millis(options.budget));
+/// Picks some of a run's times.
+type Times = fn(&Run) -> Vec<Duration>;
+
+const WAITS: [(&str, Times); 3] = [
+    ("wait for a path", |run| run.world.ledger.path_waits.clone()),
+    ("wait for a mesh", |run| run.world.ledger.mesh_waits.clone()),
+    ("wait for a mesh near the player", |run| run.world.ledger.near_mesh_waits.clone()),
+];
+
+pub fn tables(options: &Options, rounds: &[Round]) -> String {
+    let Options { frames, runs, workers, seed, .. } = options;
     let cores = thread::available_parallelism().map_or("?".into(), |cores| cores.to_string());
+    let mut text = format!(
+        "\nframes: {frames} at 60 Hz, runs: {runs}, budget: {} ms, seed: {seed}, cores: {cores}, \
+         workers: {workers}\n\n{}\n{}",
+        millis(options.budget),
+        figures(rounds),
+        ratios(rounds),
+    );
+    for way in (0..3).filter(|&way| rounds.iter().any(|round| round[way].fell_behind)) {
+        let name = rounds[0][way].name;
+        text += &format!(
+            "\n* {name} finished in extra, untimed frames, so its longest waits are understated.\n"
+        );
+    }
+    text
+}
+
+fn figures(rounds: &[Round]) -> String {
+    let row = |label: &str, cell: &dyn Fn(usize) -> String| {
+        format!("| {label} | {} |\n", [0, 1, 2].map(cell).join(" | "))
+    };
+    let times = |label: &str, times: Times, percents: &[usize], decimals: usize| {
+        row(label, &|way| {
+            let times = pooled(rounds, way, times);
+            let show = |time| format!("{:.decimals$} ms", millis(time));
+            let cell = |&percent| percentile(&times, percent).map_or("-".into(), show);
+            percents.iter().map(cell).collect::<Vec<_>>().join(", ")
+        })
+    };
+    let counts = |label: &str, count: fn(&Run) -> usize| {
+        row(&format!("{label}, by run"), &|way| {
+            rounds.iter().map(|round| count(&round[way]).to_string()).collect::<Vec<_>>().join(", ")
+        })
+    };
     let mut lines = vec![
-        format!("\nframes: {count} at 60 Hz, budget: {budget} ms, seed: {seed}, cores: {cores}\n"),
-        format!(
-            "workers: none at once, {POOL_THREADS} for the queue, framewise's default (it leaves a core free)\n\n"
-        ),
-        row("", &|run| run.name.into()),
-        frames("time per frame, median", 50),
-        frames("time per frame, p99", 99),
-        frames("time per frame, worst", 100),
-        row("frames with more work than fits", &|run| run.busy_frames.to_string()),
-        row("frames late", &|run| run.overruns().len().to_string()),
-        row("  by how much, median", &|run| time(&run.overruns(), 50, 2)),
-        waits("path wait, median / worst", |ledger| &ledger.path_waits),
-        waits("mesh wait, median / worst", |ledger| &ledger.mesh_waits),
-        waits("  near the player", |ledger| &ledger.near_mesh_waits),
-        row("searches ended by a death", &|run| run.world.ledger.abandoned.to_string()),
+        row("measure", &|way| rounds[0][way].name.into()),
+        row("---", &|_| "---".into()),
+        times("time in a frame: median", |run| run.frame_times.clone(), &[50], 2),
+        times("time in a frame: p99, worst", |run| run.frame_times.clone(), &[99, 100], 2),
+        counts("frames with more work than fits", |run| run.busy_frames),
+        counts("frames late", |run| run.overruns().len()),
+        times("late by: median", Run::overruns, &[50], 2),
     ];
-    lines.extend(runs.iter().filter(|run| run.fell_behind).map(|Run { name, .. }| {
-        format!(
-            "* {name} finished in extra, untimed frames, so its longest waits are understated.\n"
-        )
-    }));
+    lines.extend(
+        WAITS.map(|(name, of)| times(&format!("{name}: median, worst"), of, &[50, 100], 0)),
+    );
+    lines.push(counts("searches ended by a death", |run| run.world.ledger.abandoned));
     lines.concat()
 }
 
-fn time(times: &[Duration], percent: usize, decimals: usize) -> String {
-    percentile(times, percent).map_or("-".into(), |time| format!("{:.decimals$} ms", millis(time)))
+/// A wait is close to a whole number of frames, so its median moves in jumps and its mean does not.
+fn ratios(rounds: &[Round]) -> String {
+    let ratio = |times: Times, figure: fn(&[Duration]) -> f64| {
+        let [ours, theirs] = [FRAMEWISE, QUEUE].map(|way| figure(&pooled(rounds, way, times)));
+        if theirs > 0.0 { format!("{:.3}", ours / theirs) } else { "-".into() }
+    };
+    let late = ratio(Run::overruns, |late| late.len() as f64);
+    let mut text = format!(
+        "| framewise, against the queue | ratio |\n| --- | --- |\n| frames late | {late} |\n"
+    );
+    for (name, times) in WAITS {
+        let mean = ratio(times, |waits| millis(waits.iter().sum()) / waits.len() as f64);
+        let median = ratio(times, |waits| percentile(waits, 50).map_or(0.0, millis));
+        let worst = ratio(times, |waits| percentile(waits, 100).map_or(0.0, millis));
+        text += &format!("| {name}: mean, median, worst | {mean}, {median}, {worst} |\n");
+    }
+    text
+}
+
+fn pooled(rounds: &[Round], way: usize, times: Times) -> Vec<Duration> {
+    rounds.iter().flat_map(|round| times(&round[way])).collect()
 }

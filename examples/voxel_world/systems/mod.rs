@@ -55,8 +55,8 @@ pub struct Systems {
 }
 
 impl Systems {
-    pub fn new(level: &Rc<Level>) -> Self {
-        let mut executor = Executor::new();
+    pub fn new(level: &Rc<Level>, workers: usize) -> Self {
+        let mut executor = Executor::builder().worker_threads(workers).build();
         executor.set_frame_delta(Some(FRAME));
         let game = Rc::new(Game {
             level: level.clone(),
