@@ -1,17 +1,17 @@
-//! The time that each recent tick took, on the screen and in the terminal.
+//! The time that each recent tick took, on the screen and in the log.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use macroquad::prelude::*;
 
-use crate::BUDGET;
+use crate::{BUDGET, ON_DESKTOP};
 
 pub const HEIGHT: f32 = 160.0;
 const FRAMES: usize = 300;
 /// The time at the top of the graph.
 const TOP: Duration = Duration::from_millis(16);
-/// How many busy frames each line in the terminal sums up. Idle ones would flatter it.
+/// How many busy frames each line in the log sums up. Idle ones would flatter it.
 const LOG_FRAMES: usize = 24;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Graph {
             let [median, p75, worst] =
                 [50, 75, 100].map(|p| self.unlogged[LOG_FRAMES * p / 100 - 1].as_micros());
             let mode = if budgeted { "on" } else { "off" };
-            println!("budget {mode}: median {median} µs, p75 {p75} µs, worst {worst} µs");
+            info!("budget {}: median {} µs, p75 {} µs, worst {} µs", mode, median, p75, worst);
             self.unlogged.clear();
         }
     }
@@ -66,7 +66,8 @@ impl Graph {
         draw_text("budget on", 200.0, row, 16.0, green);
         draw_text("budget off", 280.0, row, 16.0, orange);
         let toggle = if self.budgeted { "off" } else { "on" };
-        let keys = format!("[B] turn the budget {toggle}   [S] screenshot   [Esc] quit");
+        let others = if ON_DESKTOP { "[S] screenshot   [Esc] quit" } else { "" };
+        let keys = format!("[B] turn the budget {toggle}   {others}");
         draw_text(keys, width - 392.0, row, 16.0, pale);
     }
 }

@@ -13,6 +13,8 @@ use graph::Graph;
 use streaming::Map;
 
 const BUDGET: Duration = Duration::from_millis(2);
+/// A web page has no file to save a screenshot in, and nothing to quit to.
+const ON_DESKTOP: bool = cfg!(not(target_family = "wasm"));
 
 fn window() -> Conf {
     Conf {
@@ -38,8 +40,11 @@ async fn main() {
     let mut map = Map::default();
     let mut graph = Graph::default();
     let mut budgeted = true;
-    while !is_key_pressed(KeyCode::Escape) {
-        budgeted ^= is_key_pressed(KeyCode::B);
+    while !(ON_DESKTOP && is_key_pressed(KeyCode::Escape)) {
+        if is_key_pressed(KeyCode::B) {
+            budgeted = !budgeted;
+            info!("turned the budget {}", if budgeted { "on" } else { "off" });
+        }
         let budget = if budgeted { BUDGET } else { Duration::MAX };
         let report = loan.lend(&mut map, || executor.run_for(budget));
         graph.push(report.elapsed, budgeted);
@@ -47,9 +52,9 @@ async fn main() {
         clear_background(Color::from_hex(0x0d1420));
         map.draw(vec2(screen_width(), screen_height() - graph::HEIGHT) / 2.0);
         graph.draw();
-        if is_key_pressed(KeyCode::S) {
+        if ON_DESKTOP && is_key_pressed(KeyCode::S) {
             get_screen_data().export_png("screenshot.png");
-            println!("saved screenshot.png");
+            info!("saved screenshot.png");
         }
         // This await is macroquad's own. Inside a framewise task, use `yield_frame`.
         next_frame().await;

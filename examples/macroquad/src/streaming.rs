@@ -8,12 +8,17 @@ use framewise::{
 };
 use macroquad::prelude::*;
 
-use crate::terrain::{Heights, TEXELS};
+use crate::ON_DESKTOP;
+use crate::terrain::{Heights, STRIPS, TEXELS};
 
 /// In tiles.
 const REACH: Vec2 = vec2(7.2, 4.2);
 /// A tile's side on the screen.
 const SIDE: f32 = 64.0;
+/// On the web the jobs come out of the budget too, so tiles take longer and the camera is slower.
+const SPEED: f32 = if ON_DESKTOP { 1.0 } else { 0.4 };
+/// How many tiles each line in the log stands for.
+const LOG_TILES: u32 = 20;
 
 #[derive(Default)]
 pub struct Map {
@@ -21,11 +26,12 @@ pub struct Map {
     camera: Vec2,
     /// `None` while a tile is being built.
     tiles: HashMap<IVec2, Option<Texture2D>>,
+    built: u32,
 }
 
 pub async fn fly(map: Loan<Map>) {
     loop {
-        let time = current_frame().time.as_secs_f32();
+        let time = current_frame().time.as_secs_f32() * SPEED;
         map.with(|map| map.camera = vec2(1.5 * time, 3.0 * (time / 5.0).sin()));
         yield_frame().await;
     }
@@ -37,7 +43,7 @@ pub async fn stream(map: Loan<Map>) {
     let mut builders = HashMap::new();
     loop {
         let wanted = tiles_near(map.with(|map| map.camera));
-        // Dropping a task cancels it and its job, so a tile left behind is not finished.
+        // Dropping a task cancels it and its jobs, so a tile left behind is not finished.
         builders.retain(|tile, _| wanted.contains(tile));
         map.with(|map| map.tiles.retain(|tile, _| wanted.contains(tile)));
         for tile in wanted {
@@ -49,7 +55,13 @@ pub async fn stream(map: Loan<Map>) {
 
 async fn build(map: Loan<Map>, tile: IVec2) {
     map.with(|map| map.tiles.insert(tile, None));
-    let heights = spawn_blocking(move || Heights::generate(tile)).await;
+    // On the web a job runs inside a tick and cannot be interrupted, so each one is small.
+    let jobs: Vec<_> =
+        (0..STRIPS).map(|index| spawn_blocking(move || Heights::strip(tile, index))).collect();
+    let mut heights = Heights(Vec::new());
+    for job in jobs {
+        heights.0.extend(job.await);
+    }
 
     // This stands for the work that a game cannot move off its main thread.
     let mut pixels = Vec::with_capacity(TEXELS * TEXELS * 4);
@@ -58,7 +70,13 @@ async fn build(map: Loan<Map>, tile: IVec2) {
         yield_if_needed().await;
     }
     let texture = Texture2D::from_rgba8(TEXELS as u16, TEXELS as u16, &pixels);
-    map.with(|map| map.tiles.insert(tile, Some(texture)));
+    map.with(|map| {
+        map.tiles.insert(tile, Some(texture));
+        map.built += 1;
+        if map.built.is_multiple_of(LOG_TILES) {
+            info!("built {} tiles", map.built);
+        }
+    });
 }
 
 /// Nearest first.

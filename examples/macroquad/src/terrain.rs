@@ -22,13 +22,19 @@ const BANDS: [(f32, u32); 9] = [
     (f32::MAX, 0xf2f4f7),
 ];
 
-pub struct Heights(Vec<f32>);
+/// A tile's heights are generated in this many strips.
+pub const STRIPS: usize = 22;
+const STRIP: usize = STRIDE * STRIDE / STRIPS;
+const _: () = assert!(STRIP * STRIPS == STRIDE * STRIDE);
+
+/// All the strips of a tile, in order.
+pub struct Heights(pub Vec<f32>);
 
 impl Heights {
-    pub fn generate(tile: IVec2) -> Self {
+    pub fn strip(tile: IVec2, index: usize) -> Vec<f32> {
         let corner = tile * TEXELS as i32 - MARGIN as i32;
         let texel = |i: usize| corner + ivec2((i % STRIDE) as i32, (i / STRIDE) as i32);
-        Self((0..STRIDE * STRIDE).map(|i| height(texel(i).as_vec2() / 420.0)).collect())
+        (index * STRIP..(index + 1) * STRIP).map(|i| height(texel(i).as_vec2() / 420.0)).collect()
     }
 
     /// The colour of one texel, lit from the top left.
