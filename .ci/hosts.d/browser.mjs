@@ -1,64 +1,16 @@
-// Checks the browser example in a real Chromium. Usage: node browser.mjs CHROMIUM
-// It starts the example's own `run`, which serves $CARGO_TARGET_DIR/site on a loopback port.
+// Plays the browser example in a real Chromium, served by the example's own `run`.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { createRequire } from "node:module";
-import { availableParallelism, loadavg } from "node:os";
-import { createInterface } from "node:readline";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
-const { chromium } = createRequire(`${process.cwd()}/target/tools/node/`)("playwright-core");
+import { TARGET, TIMING, mostTries, serve } from "./chromium.mjs";
 
 const BUDGET_MS = 2;
-// Another process can take the core in the middle of any frame. So one of a few runs has to keep
-// the budget in three quarters of all its busy frames, and in 95% of a stretch that fills it.
-const RUNS = 5;
+// A try has to keep the budget in three quarters of all its busy frames, and in 95% of a stretch of
+// this many that fill it.
 const STRETCH = 60;
-const PATIENCE_MS = 180_000;
 
-const REFUSALS = {
-  refuses_worker_threads: "WebAssembly cannot start threads",
-  refuses_block_on_that_must_sleep: "`block_on` cannot sleep on WebAssembly",
-  refuses_block_on_that_nothing_can_wake: "`block_on` cannot",
-  refuses_flush_that_must_wait: "`flush` cannot wait for an external pool on WebAssembly",
-};
-
-const server = spawn("examples/browser/run", ["0"], { stdio: ["ignore", "pipe", "pipe"] });
-process.on("exit", () => server.kill());
-let serverLog = "";
-server.stderr.on("data", (text) => (serverLog += text));
-const site = await new Promise((resolve, reject) => {
-  server.on("exit", () => reject(new Error(`the server stopped:\n${serverLog}`)));
-  createInterface(server.stdout).on("line", (line) => {
-    const url = line.match(/http:\/\/127\.0\.0\.1:\d+\//);
-    if (url) resolve(url[0]);
-  });
-});
-
-const exported = await import(`${process.env.CARGO_TARGET_DIR}/site/calls/wasm_calls.js`);
-const names = Object.keys(exported).filter((name) => name.includes("_"));
-assert.deepEqual(names.filter((name) => name.startsWith("refuses_")), Object.keys(REFUSALS).sort());
-
-const browser = await chromium.launch({
-  executablePath: process.argv[2],
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-});
-after(async () => {
-  await browser.close();
-  server.kill();
-});
-
-async function open(t, path) {
-  const page = await browser.newPage({ viewport: { width: 720, height: 640 } });
-  t.after(() => page.close());
-  page.setDefaultTimeout(PATIENCE_MS);
-  const errors = [];
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-  page.on("pageerror", (error) => errors.push(String(error)));
-  await page.goto(site + path);
-  return { page, errors };
-}
+const open = await serve("examples/browser/run", "0");
 
 /** Plays the page from its start, as a visitor would, and returns what it drew and measured. */
 async function play(page, budgeted) {
@@ -108,57 +60,30 @@ function clockStep() {
   return Math.round(step * 1000) / 1000;
 }
 
-test("the page finishes its work inside the budget, with no error", async (t) => {
-  const { page, errors } = await open(t, "");
+test("the page finishes the same picture with the budget on and off, with no error", async (t) => {
+  const { page, errors } = await open(t);
   t.after(() => assert.deepEqual(errors, []));
   await page.waitForFunction(() => document.getElementById("status").textContent !== "Loading");
-  const step = await page.evaluate(clockStep);
-  console.log(`the clock's step is ${step} ms`);
-  assert(step <= BUDGET_MS / 10, "the clock is too coarse to judge the budget by");
 
   const off = await play(page, false);
-  assert(percentile(off.busy, 50) > 4 * BUDGET_MS, "the work is too light to need a budget");
   assert(off.colours > 100, "the picture is blank");
 
-  let kept = false;
-  for (let run = 0; run < RUNS && !kept; run++) {
+  async function playBudgeted() {
     const on = await play(page, true);
     assert(on.picture === off.picture, "the budget changed the picture");
+    // The views wait for a second and a half of game time in all, however long the frames take.
     assert.match(on.status, /^Done \([1-9]\d* s\)$/, "the timer never fired");
-    kept = keepsBudget(on.busy, step);
+    return on.busy;
   }
-  await page.screenshot({ path: `${process.env.CARGO_TARGET_DIR}/browser.png` });
-  const load = `${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores`;
-  assert(kept, `none of ${RUNS} runs kept the budget; the load is ${load}`);
+
+  if (TIMING) {
+    const step = await page.evaluate(clockStep);
+    console.log(`the clock's step is ${step} ms`);
+    assert(step <= BUDGET_MS / 10, "the clock is too coarse to judge the budget by");
+    assert(percentile(off.busy, 50) > 4 * BUDGET_MS, "the work is too light to need a budget");
+    await mostTries("the budget was kept", async () => keepsBudget(await playBudgeted(), step));
+  } else {
+    await playBudgeted();
+  }
+  await page.screenshot({ path: `${TARGET}/browser.png` });
 });
-
-/** Calls one export of wasm-calls in a page of its own, as a trap leaves an instance unusable. */
-async function call(t, name) {
-  const { page, errors } = await open(t, "calls/");
-  const outcome = await page.evaluate(async (name) => {
-    const calls = await import("./wasm_calls.js");
-    await calls.default();
-    try {
-      return { value: calls[name]() };
-    } catch (error) {
-      return { trap: String(error) };
-    }
-  }, name);
-  return { ...outcome, errors };
-}
-
-for (const name of names) {
-  test(name.replaceAll("_", " "), { timeout: 30_000 }, async (t) => {
-    const { value, trap, errors } = await call(t, name);
-    if (name in REFUSALS) {
-      assert(trap, "the call returned");
-      assert(errors[0]?.includes(REFUSALS[name]), `the console says: ${errors}`);
-      assert.match(errors[0], /^panicked at src\/lib\.rs/, "the panic is not at the caller's line");
-      return;
-    }
-    assert.deepEqual({ trap, errors }, { trap: undefined, errors: [] });
-    if (name === "the_recorder_writes_a_trace") {
-      assert(JSON.parse(value).traceEvents.some((event) => event.name === "recorded"));
-    }
-  });
-}
