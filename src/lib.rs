@@ -60,12 +60,12 @@
 
 mod collections;
 mod executor;
+mod gate;
 mod group;
 mod job;
 mod loan;
 mod policy;
 mod report;
-mod state;
 mod sys;
 mod task;
 mod time;
@@ -86,6 +86,7 @@ pub use job::Job;
 pub use job::work::job_cancelled;
 pub use loan::Loan;
 pub use policy::Priority;
+pub use report::costs::CostTable;
 pub use report::frame::{FrameReport, SlowPoll};
 pub use report::info::{TaskInfo, TaskState};
 pub use task::error::TaskError;
@@ -94,7 +95,9 @@ pub use time::clock::ManualClock;
 pub use time::game_time::Frame;
 pub use time::pacer::Pacer;
 pub use wait::{
-    ForEachPaced, Frames, Interval, Paced, Sleep, TimedOut, Timeout, Tween, WaitUntil, YieldFrame,
-    YieldIfNeeded, YieldNow, current_frame, for_each_paced, frames, interval, paced, sleep,
-    sleep_until, time_left, timeout, tween, wait_until, yield_frame, yield_if_needed, yield_now,
+    Acquire, Broadcast, BroadcastWait, Expedite, ForEachPaced, Frames, Interval, Paced, Permit,
+    Phase, PhaseWait, Semaphore, Sleep, Subscription, TimedOut, Timeout, Tween, WaitUntil,
+    YieldFrame, YieldIfNeeded, YieldNow, current_frame, expedite, for_each_paced, frames, interval,
+    paced, sleep, sleep_until, time_left, timeout, tween, wait_until, yield_frame, yield_if_needed,
+    yield_now,
 };

@@ -54,13 +54,19 @@ local!(WaitUntil<Condition>, Timeout<Ready<()>>, Paced<Items>);
 local!(Tween, ForEachPaced<Awkward, Awkward>);
 
 shareable!(Pacer);
+local!(Phase, PhaseWait, Broadcast<()>, BroadcastWait<()>, Subscription<()>);
+local!(Semaphore, Acquire, Permit, Expedite<Ready<()>>);
+
+shareable!(CostTable);
 shareable!(Remote, RemoteTask<()>, ManualClock, Instant, Priority, Frame);
 shareable!(FrameReport, SlowPoll, TaskInfo, TaskState, TaskError, TimedOut);
 
 // A handle asks nothing of its result, and a condition is never pinned.
 local!(Task<Awkward>, Job<Awkward>, Loan<Awkward>, WaitUntil<Awkward>);
+local!(Broadcast<Awkward>, BroadcastWait<Awkward>, Subscription<Awkward>);
 // A wrapper pins the future or stream inside it.
 assert_not_impl_any!(Timeout<Awkward>: Unpin);
+assert_not_impl_any!(Expedite<Awkward>: Unpin);
 assert_not_impl_any!(Paced<stream::Once<Awkward>>: Unpin);
 each!(Debug: Timeout<Awkward>, Paced<stream::Once<Awkward>>, RemoteTask<Awkward>);
 
@@ -75,6 +81,10 @@ each!(FusedFuture: ForEachPaced<std::iter::Empty<()>, fn(())>);
 each!(FusedStream: Tween);
 each!(Clone: Pacer, TaskError);
 each!(Error: TaskError, TimedOut);
+each!(FusedFuture: PhaseWait, BroadcastWait<()>, Acquire, Expedite<Pending<()>>);
+each!(FusedStream: Subscription<()>);
+each!(Default: Phase, Broadcast<()>);
+each!(Clone: Phase, Broadcast<()>, Semaphore, CostTable);
 each!(LocalSpawn: Spawner);
 each!(Default: Executor, ManualClock, Priority, Loan<Awkward>);
 each!(Clone: Spawner, Remote, ManualClock, Loan<Awkward>, FrameReport, SlowPoll, TaskInfo);
@@ -85,6 +95,7 @@ assert_not_impl_any!(Task<()>: Clone);
 assert_not_impl_any!(Job<()>: Clone);
 assert_not_impl_any!(RemoteTask<()>: Clone);
 assert_not_impl_any!(Group: Clone);
+assert_not_impl_any!(Permit: Clone);
 
 #[test]
 fn every_exported_type_is_listed_here() {

@@ -84,6 +84,11 @@ impl<T> Arena<T> {
         }
     }
 
+    /// The most that it has ever held.
+    pub(crate) fn capacity(&self) -> usize {
+        self.end.index() - 1
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Key<T>, &T)> {
         std::iter::successors(Some(Key::FIRST), |key| Some(key.next()))
             .take_while(|key| *key < self.end)

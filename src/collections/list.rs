@@ -1,41 +1,62 @@
 //! A doubly linked list whose links live in its items, so that it never allocates.
 
-use std::mem;
+use std::marker::PhantomData;
+use std::{iter, mem};
 
-use super::Key;
+use super::{Arena, Key};
 
-/// An item's neighbours in the one list that it is in.
-pub(crate) struct Links<K> {
-    prev: Option<Key<K>>,
-    next: Option<Key<K>>,
+/// An item's neighbours in a list.
+pub(crate) struct Links<T> {
+    prev: Option<Key<T>>,
+    next: Option<Key<T>>,
 }
 
-impl<K> Default for Links<K> {
+impl<T> Default for Links<T> {
     fn default() -> Self {
         Self { prev: None, next: None }
     }
 }
 
-/// Where the items of a [`List`] keep their links.
-pub(crate) trait LinkStore<K> {
-    fn links(&mut self, key: Key<K>) -> &mut Links<K>;
+/// An item that can be in one list for each `Role` that it implements this for.
+pub(crate) trait Linked<Role = ()>: Sized {
+    fn links(&self) -> &Links<Self>;
+    fn links_mut(&mut self) -> &mut Links<Self>;
 }
 
-pub(crate) struct List<K> {
-    head: Option<Key<K>>,
-    tail: Option<Key<K>>,
-    len: u32,
+/// Implements [`Linked`] with a field.
+macro_rules! linked {
+    ($item:ty, $role:ty, $field:ident) => {
+        impl $crate::collections::Linked<$role> for $item {
+            #[inline(always)]
+            fn links(&self) -> &$crate::collections::Links<Self> {
+                &self.$field
+            }
+
+            #[inline(always)]
+            fn links_mut(&mut self) -> &mut $crate::collections::Links<Self> {
+                &mut self.$field
+            }
+        }
+    };
 }
 
-impl<K> Default for List<K> {
+pub(crate) use linked;
+
+pub(crate) struct List<T, Role = ()> {
+    head: Option<Key<T>>,
+    tail: Option<Key<T>>,
+    role: PhantomData<Role>,
+}
+
+impl<T, Role> Default for List<T, Role> {
     fn default() -> Self {
-        Self { head: None, tail: None, len: 0 }
+        Self { head: None, tail: None, role: PhantomData }
     }
 }
 
-impl<K> List<K> {
+impl<T: Linked<Role>, Role> List<T, Role> {
     #[inline]
-    pub(crate) fn front(&self) -> Option<Key<K>> {
+    pub(crate) fn front(&self) -> Option<Key<T>> {
         self.head
     }
 
@@ -44,59 +65,137 @@ impl<K> List<K> {
         self.head.is_none()
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.len as usize
+    pub(crate) fn after(items: &Arena<T>, key: Key<T>) -> Option<Key<T>> {
+        items[key].links().next
     }
 
-    pub(crate) fn after(store: &mut impl LinkStore<K>, key: Key<K>) -> Option<Key<K>> {
-        store.links(key).next
+    pub(crate) fn iter<'a>(
+        &self,
+        items: &'a Arena<T>,
+    ) -> impl Iterator<Item = Key<T>> + use<'a, T, Role> {
+        let mut last: Option<Key<T>> = None;
+        let head = self.head;
+        iter::from_fn(move || {
+            last = last.map_or(head, |key| Self::after(items, key));
+            last
+        })
+        .fuse()
     }
 
-    #[inline]
-    pub(crate) fn push_back(&mut self, store: &mut impl LinkStore<K>, key: Key<K>) {
+    #[inline(always)]
+    pub(crate) fn push_back(&mut self, items: &mut Arena<T>, key: Key<T>) {
+        let joint = self.link_back(&mut items[key], key);
+        joint.close(items);
+    }
+
+    /// The half of `push_back` that changes `item`, for a caller that has it at hand.
+    #[inline(always)]
+    pub(crate) fn link_back(&mut self, item: &mut T, key: Key<T>) -> Joint<T, Role> {
         let prev = self.tail.replace(key);
-        *store.links(key) = Links { prev, next: None };
-        match prev {
-            Some(prev) => store.links(prev).next = Some(key),
-            None => self.head = Some(key),
+        *item.links_mut() = Links { prev, next: None };
+        if prev.is_none() {
+            self.head = Some(key);
         }
-        self.len += 1;
+        Joint { prev, key, role: PhantomData }
     }
 
-    pub(crate) fn push_front(&mut self, store: &mut impl LinkStore<K>, key: Key<K>) {
+    pub(crate) fn push_front(&mut self, items: &mut Arena<T>, key: Key<T>) {
         let mut rest = mem::take(self);
-        self.push_back(store, key);
-        self.append(store, &mut rest);
+        self.push_back(items, key);
+        self.append(items, &mut rest);
     }
 
-    /// Unlinks `key`, which must be in this list.
     #[inline]
-    pub(crate) fn remove(&mut self, store: &mut impl LinkStore<K>, key: Key<K>) {
-        let Links { prev, next } = *store.links(key);
-        debug_assert!(prev.is_some() || self.head == Some(key));
-        debug_assert!(next.is_some() || self.tail == Some(key));
-        match prev {
-            Some(prev) => store.links(prev).next = next,
-            None => self.head = next,
-        }
+    pub(crate) fn pop_front(&mut self, items: &mut Arena<T>) -> Option<Key<T>> {
+        let key = self.head?;
+        self.behead(items, items[key].links().next);
+        Some(key)
+    }
+
+    /// Drops the first item, which `next` follows.
+    #[inline(always)]
+    pub(crate) fn behead(&mut self, items: &mut Arena<T>, next: Option<Key<T>>) {
+        self.head = next;
         match next {
-            Some(next) => store.links(next).prev = prev,
-            None => self.tail = prev,
+            Some(next) => items[next].links_mut().prev = None,
+            None => self.tail = None,
         }
-        self.len -= 1;
+    }
+
+    /// Takes out `key`, which must be in this list.
+    #[inline]
+    pub(crate) fn remove(&mut self, items: &mut Arena<T>, key: Key<T>) {
+        Self::remove_from_any([self], items, key);
+    }
+
+    /// Takes out `key`, which must be in one of `lists`. Whole lists move without a visit to their
+    /// items, so an item cannot know which.
+    #[inline]
+    pub(crate) fn remove_from_any<'a>(
+        lists: impl IntoIterator<Item = &'a mut Self>,
+        items: &mut Arena<T>,
+        key: Key<T>,
+    ) where
+        Self: 'a,
+    {
+        let Links { prev, next } = *items[key].links();
+        if let Some(prev) = prev {
+            items[prev].links_mut().next = next;
+        }
+        if let Some(next) = next {
+            items[next].links_mut().prev = prev;
+        }
+        if prev.is_none() || next.is_none() {
+            let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
+            let list = lists.into_iter().find(ends_with_key).expect("the item is in a list");
+            if prev.is_none() {
+                list.head = next;
+            }
+            if next.is_none() {
+                list.tail = prev;
+            }
+        }
     }
 
     /// Moves all of `other` to the back of this list, in constant time.
     #[inline]
-    pub(crate) fn append(&mut self, store: &mut impl LinkStore<K>, other: &mut Self) {
+    pub(crate) fn append(&mut self, items: &mut Arena<T>, other: &mut Self) {
         let Some(first) = other.head else { return };
-        store.links(first).prev = self.tail;
+        items[first].links_mut().prev = self.tail;
         match self.tail {
-            Some(tail) => store.links(tail).next = Some(first),
+            Some(tail) => items[tail].links_mut().next = Some(first),
             None => self.head = Some(first),
         }
-        let other = mem::take(other);
-        self.tail = other.tail;
-        self.len += other.len;
+        self.tail = mem::take(other).tail;
+    }
+
+    /// Moves all of `other` to the front of this list, in constant time.
+    pub(crate) fn prepend(&mut self, items: &mut Arena<T>, other: &mut Self) {
+        other.append(items, self);
+        mem::swap(self, other);
+    }
+}
+
+impl<T> Links<T> {
+    #[inline(always)]
+    pub(crate) fn next(&self) -> Option<Key<T>> {
+        self.next
+    }
+}
+
+/// The half of a push that is left to do after [`List::link_back`].
+#[must_use]
+pub(crate) struct Joint<T, Role> {
+    prev: Option<Key<T>>,
+    key: Key<T>,
+    role: PhantomData<Role>,
+}
+
+impl<T: Linked<Role>, Role> Joint<T, Role> {
+    #[inline(always)]
+    pub(crate) fn close(self, items: &mut Arena<T>) {
+        if let Some(prev) = self.prev {
+            items[prev].links_mut().next = Some(self.key);
+        }
     }
 }

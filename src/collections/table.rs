@@ -24,12 +24,11 @@ impl<K> Key<K> {
     pub(crate) fn index(self) -> usize {
         self.0.get() as usize
     }
-}
 
-impl<K> From<Key<K>> for usize {
-    #[inline]
-    fn from(key: Key<K>) -> Self {
-        key.index()
+    /// The same key under another type, for those who must not know the real one.
+    #[inline(always)]
+    pub(crate) fn cast<Other>(self) -> Key<Other> {
+        Key(self.0, PhantomData)
     }
 }
 
@@ -91,7 +90,9 @@ impl<K, T: Default> Table<K, T> {
 
     #[cold]
     fn grow(&mut self) {
-        self.chunks.push(Box::new(std::array::from_fn(|_| T::default())));
+        // Built on the heap, as a chunk of large items could overflow a small stack.
+        let chunk: Box<[T]> = std::iter::repeat_with(T::default).take(CHUNK).collect();
+        self.chunks.extend(chunk.try_into().ok());
     }
 }
 

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use super::Executor;
+use super::{Core, Executor};
 use crate::Spawner;
 use crate::job::crew::{Crew, Setting, StartHook};
 use crate::job::pool::{Runner, Threads};
 use crate::report::info::TaskInfo;
-use crate::state::{Core, Hook};
 use crate::sys::inbox::Bell;
 use crate::sys::sync::HAS_THREADS;
 use crate::task::error::TaskError;
+use crate::task::failures::Hook;
 use crate::time::clock::{Clock, ManualClock};
 use crate::time::pace::Pace;
 
@@ -156,7 +156,7 @@ impl Builder {
         Self { clock: Some(clock), ..self }
     }
 
-    /// Sets how many frames work may wait at the head of its queue. The default is 8.
+    /// Sets how many frames ready work may go without a step. The default is 8.
     ///
     /// After that it gets one step at the start of a frame, even past the deadline, so that neither
     /// low-priority work nor a step larger than the budget waits for ever. There is at most one such

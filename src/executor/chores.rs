@@ -1,55 +1,99 @@
 //! The executor's own work of finding out who is ready, done a little at a time.
 
 use super::tick::Tick;
-use crate::policy::{Nanos, Priority};
-use crate::state::{self, State};
+use crate::gate::wake;
+use crate::policy::{Nanos, Priority, PrioritySet, Reason};
 use crate::time::timers::Expiry;
 
-/// How many wake-ups of each kind are done between two turns.
+/// How many chores of each kind are done between two turns that they outrank.
 pub(super) const BATCH: usize = 16;
+/// Even a free chore is charged, or a flood from other threads would never make way on a clock that
+/// is coarse or manual.
+const MIN_CHARGE: Nanos = 16;
+/// The most chores of one kind between two turns, in a tick with no deadline.
+const MAX_BATCH: Nanos = 1 << 16;
 
 impl Tick<'_, '_> {
-    /// The highest priority that has chores.
-    #[inline(always)]
-    pub(super) fn pending_chores(&self, state: &State) -> Option<Priority> {
-        let mail = self.core.inbox.occupied();
-        state.chores.union(mail).highest()?;
-        // Other threads may never stop sending, and must not hold a flush up.
-        if self.mail == Some(0) && state.is_settled() {
-            state.chores.highest()
+    /// The priorities that have chores.
+    pub(super) fn pending_chores(&self) -> PrioritySet {
+        let state = self.core.state.borrow();
+        if state.flush.takes_mail(state.jobs.outstanding()) {
+            state.chores.union(self.core.inbox().occupied())
         } else {
-            state.chores.union(mail).highest()
+            state.chores
         }
+    }
+
+    /// Does the chores that go ahead of the next turn. Says whether there were any chores, and
+    /// whether some are left that outrank that turn.
+    pub(super) fn keep_up_with_chores(&mut self) -> (bool, bool) {
+        let pending = self.pending_chores();
+        for priority in Priority::ALL.into_iter().filter(|&priority| pending.contains(priority)) {
+            if self.now >= self.end {
+                break;
+            }
+            match self.allowance(priority) {
+                Some(0) => {}
+                Some(time) => {
+                    let count = time.div_ceil(MIN_CHARGE).min(MAX_BATCH) as usize;
+                    self.chores(priority, count, self.end.min(self.now.saturating_add(time)));
+                }
+                None => self.chores(priority, BATCH, self.end),
+            }
+        }
+        if pending.is_empty() {
+            return (false, false);
+        }
+        let state = self.core.state.borrow();
+        let turns = state.queues.best_priority().filter(|_| !state.flush.is_running());
+        let highest = self.pending_chores().highest().map(Priority::at_most_high);
+        (true, highest.zip(turns).is_some_and(|(chores, turns)| chores.outranks(turns)))
+    }
+
+    /// `None` means a small batch now, and another after the next turn. A flush takes every reply,
+    /// whatever its priority.
+    fn allowance(&self, priority: Priority) -> Option<Nanos> {
+        let state = self.core.state.borrow();
+        let turns = state.queues.best_priority().filter(|_| !state.flush.is_running())?;
+        state.budget.chore_allowance(priority, turns)
     }
 
     /// Does up to `count` chores of each kind. Each kind stops at `until`, but gets at least one.
     #[inline(never)]
     pub(super) fn chores(&mut self, priority: Priority, count: usize, until: Nanos) {
-        let core = self.core;
+        let (core, start, mut done) = (self.core, self.now, 0);
         if core.state.borrow().chores.contains(priority) {
-            self.repeat(count, until, || {
-                let waker = core.state.borrow_mut().waiters.pop_due(priority);
-                waker.map(|waker| state::wake(Some(waker))).is_some()
-            });
-            self.repeat(count, until, || match core.root.time.expire_one(priority) {
-                Expiry::Wake(waker) => {
-                    state::wake(Some(waker));
-                    true
-                }
-                Expiry::Moved => true,
-                Expiry::NothingDue => false,
-            });
-            self.repeat(count, until, || core.state.borrow_mut().unpark_one(priority));
-            let mut state = core.state.borrow_mut();
-            let left = state.chores_left(&core.root, priority);
-            state.chores.set(priority, left > 0);
+            for reason in [Reason::Frame, Reason::Woken] {
+                core.waking_for.set(reason);
+                done += self.repeat(count, until, || {
+                    let waker = core.state.borrow_mut().wakeups.pop(priority, reason);
+                    waker.map(wake).is_some()
+                });
+            }
+            for time in core.times() {
+                done += self.repeat(count, until, || match time.expire_one(priority) {
+                    Expiry::Wake(waker) => {
+                        wake(waker);
+                        true
+                    }
+                    Expiry::Moved => true,
+                    Expiry::NothingDue => false,
+                });
+            }
+            done += self
+                .repeat(count, until, || core.state.borrow_mut().do_group_chore(core, priority));
+            core.state.borrow_mut().note_chores(core, priority);
         }
 
-        let count = count.min(core.inbox.len_of(priority));
-        let taken = self.repeat(count, until, || {
-            core.inbox.pop(priority).map(|message| core.receive(message)).is_some()
+        let taken = self.repeat(count.min(core.inbox().len_of(priority)), until, || {
+            core.inbox().pop(priority).map(|message| core.receive(message)).is_some()
         });
-        self.mail = self.mail.map(|mail| mail.saturating_sub(taken));
+        let mut state = core.state.borrow_mut();
+        state.flush.took_mail(taken);
+        state
+            .budget
+            .did_chores(priority, (self.now - start).max((done + taken) as Nanos * MIN_CHARGE));
+        drop(state);
         self.report_failures();
     }
 

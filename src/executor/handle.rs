@@ -5,14 +5,14 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::tick::{Guest, Limit, Tick};
-use super::{Builder, block_on, flush, shutdown};
+use super::{Builder, Core, block_on, flush, phase, shutdown};
 use crate::Instant;
-use crate::policy::Priority;
+use crate::Phase;
+use crate::policy::{Priority, TickKind};
+use crate::report::costs::CostTable;
 use crate::report::frame::FrameReport;
 use crate::report::info::TaskInfo;
-use crate::report::recorder::TickKind;
 use crate::report::trace;
-use crate::state::Core;
 use crate::time::pace::Pace;
 use crate::{Group, Remote, Spawner};
 use crate::{Job, Task};
@@ -58,7 +58,7 @@ impl Executor {
     }
 
     fn core(&self) -> &Rc<Core> {
-        &self.spawner.core
+        self.spawner.core()
     }
 
     /// Returns a spawner with the default settings, in no group.
@@ -97,6 +97,23 @@ impl Executor {
         self.spawner.group()
     }
 
+    /// Creates a group with no parent whose time follows the executor's clock, for a pause menu, a
+    /// heartbeat or a network timeout.
+    ///
+    /// Neither [`set_frame_delta`](Self::set_frame_delta) nor [`Builder::max_frame_delta`] affects
+    /// it. Its time still moves only when a frame begins, and it can be paused and scaled like any
+    /// other group's.
+    #[track_caller]
+    pub fn real_time_group(&self) -> Group {
+        Group::new(self.spawner.with(|options| options.group = self.core().new_real_time_group()))
+    }
+
+    /// Returns the time on the executor's clock, from which to reckon a deadline. That is
+    /// `Instant::now()`, unless it has a [manual clock](Builder::manual_clock).
+    pub fn now(&self) -> Instant {
+        self.core().clock.instant()
+    }
+
     /// Begins a frame, and runs as much work as fits before `deadline`. It returns early when
     /// nothing is left, and never waits for a worker.
     ///
@@ -114,9 +131,9 @@ impl Executor {
     }
 
     pub(super) fn frame(&mut self, limit: Limit, guest: Option<&mut Guest<'_>>) -> FrameReport {
-        let delta = self.pace.begin_frame(limit.instant);
+        let deltas = self.pace.begin_frame(limit.instant);
         let body = |tick: &mut Tick<'_, '_>| {
-            tick.begin_frame(delta, self.overdue_after);
+            tick.begin_frame(deltas, self.overdue_after);
             tick.work();
         };
         Tick::run(self.core(), TickKind::Frame, limit, guest, body).1
@@ -137,11 +154,31 @@ impl Executor {
         .1
     }
 
+    /// Gives one turn to each task that is waiting for `phase`, by priority, and runs nothing else.
+    ///
+    /// It begins no frame. Waiters that do not fit before `deadline` go first within their priority
+    /// in the next run, and count as `deferred`. As in a frame, `Critical` ones always go, the first
+    /// step runs whatever its size, and one that has missed
+    /// [`overdue_after`](Builder::overdue_after) runs gets a step. A turn may go on for the task's
+    /// slice, and work that it leaves goes on in ordinary ticks. See [`Phase`] for an example.
+    pub fn run_phase(&mut self, phase: &Phase, deadline: Instant) -> FrameReport {
+        let core = self.core();
+        phase::run_phase(
+            core,
+            &phase.roster(core),
+            Limit::until(core, deadline),
+            self.overdue_after,
+        )
+    }
+
     /// Blocks until no job is outstanding, and each task that a result woke has had its turn.
     ///
     /// It begins no frame. Tasks that have not started get a turn first, and the jobs that any of
     /// these turns submit count too. Tasks that have only yielded are left alone, so endless ones do
     /// not hold it up, and a job must not wait for one of them.
+    ///
+    /// It follows tasks that spawn or wake others for 16 links, and beyond that gives at most 4,096
+    /// further turns in all. Each job's result starts the count of links afresh.
     ///
     /// ```
     /// # let mut executor = framewise::Executor::new();
@@ -173,7 +210,8 @@ impl Executor {
     ///
     /// The future may borrow, and is scheduled like any `Normal` task. Frames come at the
     /// [frame delta](Self::set_frame_delta), or at 60 Hz when that is measured or zero, and the
-    /// thread sleeps while idle. Under a manual clock, the clock is advanced instead.
+    /// thread sleeps while idle. Under a manual clock, the clock is advanced instead. A step that
+    /// does not fit in the rest of a frame runs all the same.
     ///
     /// ```
     /// use framewise::{Executor, ManualClock, sleep};
@@ -209,17 +247,18 @@ impl Executor {
     /// [`Builder::max_frame_delta`], and under a fixed delta it is now, as only frames move time.
     pub fn next_tick(&self) -> Option<Instant> {
         let core = self.core();
-        let (now, time) = (core.clock.instant(), &core.root.time);
-        let state = core.state.borrow();
-        if core.backlog() > 0
-            || state.has_failures()
-            || state.queues.awaits_frame()
-            || state.waiters.await_frame()
-        {
+        let (now, state) = (self.now(), core.state.borrow());
+        let awaits_frame = state.queues.awaits_frame() || state.wakeups.awaits_frame();
+        if awaits_frame || core.backlog() > 0 || state.failures.len() > 0 {
             return Some(now);
         }
-        let due = Priority::ALL.into_iter().filter_map(|priority| time.next_due(priority)).min()?;
-        self.pace.next_frame_for(Duration::from_nanos(due.saturating_sub(time.now())), now)
+        let [game, real] = core.times().map(|time| {
+            let due =
+                Priority::ALL.into_iter().filter_map(|priority| time.next_due(priority)).min()?;
+            Some(Duration::from_nanos(due.saturating_sub(time.now())))
+        });
+        let game = game.and_then(|wait| self.pace.next_frame_for(wait, now));
+        game.into_iter().chain(real.and_then(|wait| self.pace.next_frame_for_real(wait, now))).min()
     }
 
     /// Lists every task that has not been dropped, in the order they were spawned.
@@ -234,7 +273,18 @@ impl Executor {
     /// }
     /// ```
     pub fn tasks(&self) -> Vec<TaskInfo> {
-        self.core().state.borrow().snapshot()
+        self.core().state.borrow_mut().snapshot()
+    }
+
+    /// Returns what the steps after each await have cost so far, and how often they were held back
+    /// or made a tick late. It tells you which line to split.
+    ///
+    /// ```
+    /// # let executor = framewise::Executor::new();
+    /// println!("{}", executor.cost_table());
+    /// ```
+    pub fn cost_table(&self) -> CostTable {
+        self.core().state.borrow().cost_table()
     }
 
     /// Starts to record ticks, turns and jobs, and discards any earlier recording.
@@ -257,7 +307,7 @@ impl Executor {
     /// If that much memory cannot be allocated. The earlier recording is then kept.
     #[track_caller]
     pub fn start_recording(&mut self, memory: usize) {
-        let started = self.core().state.borrow_mut().recorder.start(memory);
+        let started = self.core().state.borrow_mut().tally.recorder().start(memory);
         assert!(
             started.is_ok(),
             "`start_recording` cannot allocate {memory} bytes; a few megabytes hold many frames"
@@ -266,7 +316,7 @@ impl Executor {
 
     /// Stops recording, and keeps what has been recorded.
     pub fn stop_recording(&mut self) {
-        self.core().state.borrow_mut().recorder.stop();
+        self.core().state.borrow_mut().tally.recorder().stop();
     }
 
     /// Writes the recording as Chrome trace JSON, which Perfetto opens. It buffers its writes.
@@ -276,7 +326,7 @@ impl Executor {
     /// Any error from `out`. The recording is never changed, so it can be written again.
     pub fn write_trace(&self, out: impl io::Write) -> io::Result<()> {
         // `out` is user code, so it must not run while the state is borrowed.
-        let events = self.core().state.borrow().recorder.events().cloned().collect();
+        let events = self.core().state.borrow_mut().tally.recorder().events().cloned().collect();
         trace::write(events, out)
     }
 }
@@ -295,9 +345,7 @@ impl Drop for Executor {
 
 impl fmt::Debug for Executor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let state = self.core().state.borrow();
-        let (frame, tasks) = (state.frame, state.live_tasks());
-        drop(state);
+        let (frame, tasks) = (self.core().frame(), self.core().state.borrow().live_tasks());
         f.debug_struct("Executor")
             .field("frame", &frame)
             .field("tasks", &tasks)

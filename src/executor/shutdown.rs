@@ -4,23 +4,24 @@ use std::panic;
 use std::rc::Rc;
 use std::thread;
 
+use super::Core;
+use super::core::Service;
 use super::tick::Tick;
-use crate::policy::{Lane, Priority};
-use crate::state::{Core, Phase};
+use crate::policy::{Grant, Priority};
 use crate::sys::sync::HAS_THREADS;
 use crate::task::error::{catch, dispose};
 
 pub(super) fn shut_down(core: &Rc<Core>) {
-    core.inbox.close();
-    core.state.borrow_mut().phase = Phase::Closing;
+    core.inbox().close();
+    core.state.borrow_mut().service = Service::Closing;
     core.suspend_all_jobs();
     // What was offered before the inbox closed is refused now. A job may be waiting to hear that.
     drain_inbox(core);
     drop_tasks(core);
-    core.state.borrow_mut().phase = Phase::Closed;
+    core.state.borrow_mut().service = Service::Closed;
     core.finish_all_jobs();
-    while core.state.borrow().jobs.away > 0 && HAS_THREADS {
-        core.inbox.wait(None);
+    while core.state.borrow().jobs.away() > 0 && HAS_THREADS {
+        core.inbox().wait(None);
         drain_inbox(core);
     }
 
@@ -39,19 +40,16 @@ pub(super) fn shut_down(core: &Rc<Core>) {
 }
 
 fn drop_tasks(core: &Rc<Core>) {
-    let mut state = core.state.borrow_mut();
-    for key in state.unfinished() {
-        core.cancel(&mut state, key);
-    }
-    drop(state);
+    let keys = core.state.borrow().unfinished();
+    keys.into_iter().for_each(|key| core.cancel(key));
     Tick::unseen(core, |tick| {
         loop {
-            while tick.act(|state| core.pick_head(state, Lane::Cleanup)) {}
+            while tick.clean(Grant::Deadline, false) {}
             if core.state.borrow().live_tasks() == 0 {
                 return;
             }
-            // Whoever has begun to wake one of the rest holds its runnable, and is sure to push it.
-            core.inbox.wait(None);
+            // Whoever has begun to wake one of the rest is sure to send word.
+            core.inbox().wait(None);
             drain_inbox(core);
         }
     });
@@ -59,7 +57,7 @@ fn drop_tasks(core: &Rc<Core>) {
 
 fn drain_inbox(core: &Rc<Core>) {
     for priority in Priority::ALL {
-        while let Some(message) = core.inbox.pop(priority) {
+        while let Some(message) = core.inbox().pop(priority) {
             core.receive(message);
         }
     }

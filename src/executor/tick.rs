@@ -1,18 +1,18 @@
 //! One tick: its budget, the fixed order at the start of a frame, and the loop that fills the rest.
 
 use std::cell::RefMut;
-use std::mem;
 use std::rc::Rc;
-use std::task::Waker;
 use std::time::Duration;
 
 use super::chores::BATCH;
+use super::core::{Begun, Pick, State};
+use super::{Core, current};
 use crate::Instant;
-use crate::policy::{Lane, NEVER, Nanos, Priority};
+use crate::gate::wake;
+use crate::policy::{Grant, NEVER, Nanos, Priority, TickKind};
 use crate::report::frame::FrameReport;
-use crate::report::recorder::{TickKind, What};
 use crate::report::spans;
-use crate::state::{Core, Pick, State, TaskKey, current};
+use crate::task::slot::TaskKey;
 use crate::time::clock::nanos;
 
 /// On a real clock, work stops this long before the deadline, to leave time for returning.
@@ -34,7 +34,7 @@ pub(super) struct Limit {
 impl Limit {
     pub(super) fn lasting(core: &Core, budget: Duration) -> Self {
         // In this order, a delay between the two reads makes a deadline early, not late.
-        let start = core.clock.now();
+        let start = core.now();
         Self { instant: core.clock.instant(), start, length: nanos(budget), late: Duration::ZERO }
     }
 
@@ -56,20 +56,22 @@ impl Limit {
 pub(super) struct Guest<'a> {
     pub(super) key: TaskKey,
     /// Says whether it is done.
-    pub(super) poll: &'a mut dyn FnMut(&Waker) -> bool,
+    pub(super) poll: &'a mut dyn FnMut() -> bool,
 }
 
 pub(super) struct Tick<'a, 'g> {
     pub(super) core: &'a Rc<Core>,
     /// The latest reading of the clock.
     pub(super) now: Nanos,
+    /// Ordinary turns start only before this.
+    pub(super) end: Nanos,
     pub(super) limit: Limit,
-    /// In a flush: how many more messages are taken when it has nothing else to wait for.
-    pub(super) mail: Option<usize>,
+    /// `None` for turns that are not part of any tick.
+    kind: Option<TickKind>,
     guest: Option<&'a mut Guest<'g>>,
     guest_done: bool,
-    /// Whether the failure hook may be called.
-    reports: bool,
+    /// Ready work that the core does not know of.
+    pub(super) left_over: usize,
 }
 
 impl<'a, 'g> Tick<'a, 'g> {
@@ -81,11 +83,11 @@ impl<'a, 'g> Tick<'a, 'g> {
         guest: Option<&'a mut Guest<'g>>,
         body: impl FnOnce(&mut Self) -> R,
     ) -> (R, FrameReport) {
-        let frame = core.state.borrow().frame + u64::from(kind == TickKind::Frame);
-        let span = spans::tick(frame);
+        let span = spans::tick(core.frame() + u64::from(kind == TickKind::Frame));
         let _entered = span.enter();
         current::enter(Some(core), || {
-            let mut tick = Self::begin(core, kind, limit, guest);
+            let mut tick = Self::new(core, Some(kind), limit, guest);
+            tick.begin(kind);
             let result = body(&mut tick);
             (result, tick.report(kind))
         })
@@ -94,63 +96,38 @@ impl<'a, 'g> Tick<'a, 'g> {
     /// Runs `body` with the executor current, for turns that are not part of any tick. They may
     /// be in a destructor, so their failures stay queued.
     pub(super) fn unseen<R>(core: &'a Rc<Core>, body: impl FnOnce(&mut Self) -> R) -> R {
-        core.state.borrow_mut().queues.begin_tick();
-        let limit = Limit::lasting(core, Duration::MAX);
-        let mut tick = Self {
-            core,
-            now: limit.start,
-            limit,
-            mail: None,
-            guest: None,
-            guest_done: false,
-            reports: false,
-        };
+        let mut tick = Self::new(core, None, Limit::lasting(core, Duration::MAX), None);
         current::enter(Some(core), || body(&mut tick))
     }
 
-    fn begin(
+    fn new(
         core: &'a Rc<Core>,
-        kind: TickKind,
+        kind: Option<TickKind>,
         limit: Limit,
         guest: Option<&'a mut Guest<'g>>,
     ) -> Self {
-        core.inbox.begin_tick();
-        let margin = if core.clock.manual().is_some() || limit.deadline() == NEVER {
-            0
-        } else {
-            MARGIN.min(limit.length / 16)
-        };
-        let mut state = core.state.borrow_mut();
-        state.budget.open(limit.start, limit.deadline() - margin);
-        state.queues.begin_tick();
-        state.tally = Default::default();
-        state.flushing = kind == TickKind::Flush;
-        if kind != TickKind::Resume {
-            state.budget.renew();
-        }
-        Self { core, now: limit.start, limit, mail: None, guest, guest_done: false, reports: true }
+        let (now, deadline) = (limit.start, limit.deadline());
+        let is_exact = core.clock.manual().is_some() || deadline == NEVER;
+        let end = if is_exact { deadline } else { deadline - MARGIN.min(limit.length / 16) };
+        Self { core, now, end, limit, kind, guest, guest_done: false, left_over: 0 }
     }
 
-    /// Moves time on, and gives the turns that do not depend on the deadline.
-    pub(super) fn begin_frame(&mut self, delta: Duration, overdue_after: u32) {
+    fn begin(&mut self, kind: TickKind) {
+        self.core.inbox().begin_tick();
+        let state = &mut *self.core.state.borrow_mut();
+        state.budget.open(kind, self.now, self.end);
+        state.groups.close_accounts(|account| state.queues.close_account(account));
+        state.queues.begin_tick(&mut state.tasks, kind, state.budget.length());
+        state.tally.open(self.limit.deadline(), self.core.clock.grain());
+    }
+
+    /// Moves time on, and does what does not depend on the deadline.
+    pub(super) fn begin_frame(&mut self, deltas: [Duration; 2], overdue_after: u32) {
         let core = self.core;
-        let mut state = core.state.borrow_mut();
-        state.frame += 1;
-        core.root.time.advance(nanos(delta));
-        state.queues.begin_frame(self.limit.length);
-        state.waiters.begin_frame();
-        for priority in Priority::ALL {
-            let left = state.chores_left(&core.root, priority);
-            state.chores.set(priority, left > 0);
-        }
-        let pending = state.chores.union(core.inbox.occupied());
+        core.begin_frame(deltas.map(nanos));
         // A little of everything is done in every frame, so that nothing stands still while the
-        // deadline has always passed, or while higher priorities take all the time.
-        let swept = (0..BATCH).take_while(|_| core.sweep_one(&mut state)).count();
-        drop(state);
-        if swept > 0 {
-            self.read_clock();
-        }
+        // deadline has always passed.
+        let pending = self.pending_chores();
         for priority in Priority::ALL.into_iter().filter(|&priority| pending.contains(priority)) {
             match priority {
                 Priority::Critical => self.chores(priority, usize::MAX, NEVER),
@@ -158,173 +135,202 @@ impl<'a, 'g> Tick<'a, 'g> {
             }
         }
 
-        core.state.borrow_mut().line_up_criticals();
-        while !self.guest_done && self.act(|state| core.pick_critical(state)) {}
+        core.state.borrow_mut().criticals.line_up();
+        while !self.guest_done && self.act(|state, _| state.pick_critical(core)) {}
+        core.state.borrow_mut().count_waits();
         self.serve_overdue(overdue_after);
+        self.until_one_turn(BATCH, |tick| tick.clean(Grant::Deadline, false));
     }
 
     fn serve_overdue(&mut self, after: u32) {
         let core = self.core;
-        let Some(lane) = core.state.borrow_mut().queues.overdue(after) else { return };
-        // The head may turn out to be paused or cancelled, and so may a million behind it.
-        let give_up = self.now.saturating_add(GRACE.max(self.limit.length / 4));
-        let polls = || core.state.borrow().tally.polls;
-        let before = polls();
-        while !self.guest_done
-            && self.act(|state| core.pick_head(state, lane))
-            && polls() == before
-            && self.now < give_up
-        {}
-    }
-
-    /// Gives turns and does chores, by priority, until time is up or nothing more fits.
-    pub(super) fn work(&mut self) {
-        let core = self.core;
-        self.report_failures();
         loop {
-            let mut state = core.state.borrow_mut();
-            if state.budget.has_passed(self.now) || self.guest_done {
-                return;
-            }
-            let chores = self.pending_chores(&state);
-            if let Some(priority) = chores
-                && (state.flushing
-                    || !state.queues.best_lane().is_some_and(|lane| lane.outranks(priority)))
-            {
-                // One batch, then one turn, so that neither a flood of wake-ups nor a long queue
-                // shuts the other out. A flush takes every reply, whatever its priority.
-                let deadline = state.budget.deadline();
-                drop(state);
-                self.chores(priority, BATCH, deadline);
-                state = core.state.borrow_mut();
-                if state.budget.has_passed(self.now)
-                    || state.queues.best_lane().is_some_and(|lane| lane.yields_to(priority))
-                {
-                    continue;
-                }
-            }
-            let pick = core.pick(&mut state, self.now, chores.is_some());
-            if !self.follow(state, pick) && chores.is_none() {
+            let Some(lane) = core.state.borrow_mut().overdue.next(after) else { return };
+            // A lane that turns out to have nothing is no longer overdue, and the next gets the step.
+            if self.until_one_turn(usize::MAX, |tick| {
+                tick.act(|state, _| state.pick_overdue(core, lane))
+            }) {
                 return;
             }
         }
     }
 
-    /// Does what `choose` picks. Says whether that was anything.
-    #[inline(never)]
-    pub(super) fn act(&mut self, choose: impl FnOnce(&mut State) -> Pick) -> bool {
+    /// Calls `attempt` until it has given a turn, whatever the time. What it looks at may turn out
+    /// to be paused or cancelled, and so may a million behind that, so it gives up after `tries` or
+    /// after a quarter of the tick. It says `false` only if `attempt` ran out of things to do.
+    pub(super) fn until_one_turn(
+        &mut self,
+        tries: usize,
+        mut attempt: impl FnMut(&mut Self) -> bool,
+    ) -> bool {
+        let give_up = self.now.saturating_add(GRACE.max(self.limit.length / 4));
+        let turns = self.core.turn().number();
+        for _ in 0..tries {
+            if self.guest_done || self.core.turn().number() != turns || self.now >= give_up {
+                break;
+            }
+            if !attempt(self) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Gives turns and does chores until time is up or nothing more fits.
+    pub(super) fn work(&mut self) {
         let core = self.core;
         let mut state = core.state.borrow_mut();
-        let pick = choose(&mut state);
-        self.follow_cold(state, pick)
+        while self.now < self.end {
+            if self.is_quiet(&state)
+                && let Some(begun) = state.begin_plain_turn(core, self.now)
+            {
+                drop(state);
+                state = self.turn(begun);
+                continue;
+            }
+            drop(state);
+            let found = self.attend();
+            state = core.state.borrow_mut();
+            if !found {
+                break;
+            }
+        }
+        drop(state);
+        self.report_failures();
+    }
+
+    /// Whether there is nothing to do but give the next turn.
+    #[inline(always)]
+    fn is_quiet(&self, state: &State) -> bool {
+        state.chores.union(self.core.inbox().occupied()).is_empty()
+            && !state.has_cleanup()
+            && state.failures.len() == 0
+            && !state.flush.is_running()
+    }
+
+    /// Does whatever is next, and says whether there was anything.
+    #[inline(never)]
+    fn attend(&mut self) -> bool {
+        let core = self.core;
+        self.report_failures();
+        let (has_chores, chores_lead) = self.keep_up_with_chores();
+        if self.now >= self.end {
+            return true;
+        }
+        let grant = core.state.borrow().budget.grant(false);
+        self.clean(grant, true)
+            || chores_lead
+            || self.act(|state, now| state.pick(core, now))
+            || self.clean(grant, false)
+            || has_chores
+    }
+
+    /// Does one piece of clean-up, if it may; see `State::pick_cleanup`.
+    pub(super) fn clean(&mut self, grant: Grant, politely: bool) -> bool {
+        let (core, before, turns) = (self.core, self.now, self.core.turn().number());
+        let cleaned = core.state.borrow().has_cleanup()
+            && self.act(|state, now| state.pick_cleanup(core, now, grant, politely));
+        if cleaned && core.turn().number() == turns {
+            core.state.borrow_mut().budget.cleaned(self.now - before);
+        }
+        cleaned
+    }
+
+    /// Does what `choose` picks. Says whether that was anything.
+    pub(super) fn act(&mut self, choose: impl FnOnce(&mut State, Nanos) -> Pick) -> bool {
+        let pick = choose(&mut self.core.state.borrow_mut(), self.now);
+        self.follow(pick)
     }
 
     #[inline(never)]
-    fn follow_cold(&mut self, state: RefMut<'a, State>, pick: Pick) -> bool {
-        self.follow(state, pick)
+    pub(super) fn follow(&mut self, pick: Pick) -> bool {
+        match pick {
+            Pick::Nothing => return false,
+            Pick::Again => self.read_clock(),
+            Pick::Turn(leave) => {
+                let mut wakers = self.core.heralds.take();
+                let begun = self.core.state.borrow_mut().begin_turn(
+                    self.core,
+                    leave,
+                    self.now,
+                    &mut wakers,
+                );
+                wakers.drain(..).for_each(wake);
+                self.core.heralds.set(wakers);
+                drop(self.turn(begun));
+                self.report_failures();
+            }
+        }
+        true
     }
 
     #[inline(always)]
-    fn follow(&mut self, mut state: RefMut<'a, State>, pick: Pick) -> bool {
+    fn turn(&mut self, Begun { key, cell }: Begun) -> RefMut<'a, State> {
         let core = self.core;
-        let admission = match pick {
-            Pick::Turn(admission) => admission,
-            Pick::Nothing => return false,
-            Pick::Skipped | Pick::Swept => {
-                let before = self.now;
-                self.read_clock();
-                if matches!(pick, Pick::Swept) {
-                    state.budget.cleaned(self.now.saturating_sub(before));
-                }
-                return true;
-            }
-        };
-        let key = admission.key;
-        let Some(runnable) = core.begin_turn(&mut state, admission, self.now) else {
-            self.await_runnable(state, key);
-            return true;
-        };
-        Core::call_line(state);
-
-        let span = spans::turn(|| core.state.borrow().who());
+        let span = spans::turn(|| core.state.borrow().who(key));
         let entered = span.enter();
-        runnable.run();
+        let turned = cell.turn(core);
         if self.guest.is_some() {
             self.poll_guest(key);
         }
         let _ = { entered };
-
         self.read_clock();
-        core.end_turn(core.state.borrow_mut(), self.now);
-        self.report_failures();
-        true
+        core.end_turn(key, turned, self.now)
     }
 
-    /// A task's runnable is in the inbox or on its way there, and will queue it again. Clean-up goes
-    /// first, so for a cancelled task the mail that is ahead of it is taken now.
-    #[cold]
-    fn await_runnable(&mut self, state: RefMut<'a, State>, key: TaskKey) {
-        let (core, before) = (self.core, self.now);
-        let priority = state.priority_if_cancelled(key);
-        drop(state);
-        if let Some(message) = priority.and_then(|priority| core.inbox.pop(priority)) {
-            core.state.borrow_mut().queues.push_front(key, Lane::Cleanup);
-            core.receive(message);
-            self.read_clock();
-            core.state.borrow_mut().budget.cleaned(self.now.saturating_sub(before));
-        }
-        self.read_clock();
-    }
-
+    #[inline(never)]
     fn poll_guest(&mut self, key: TaskKey) {
-        if let Some(guest) = self.guest.as_mut().filter(|guest| guest.key == key) {
-            let waker = self.core.state.borrow().own_waker();
-            self.guest_done = waker.is_some_and(|waker| (guest.poll)(&waker));
+        if self.guest.as_mut().is_some_and(|guest| guest.key == key && (guest.poll)()) {
+            (self.guest_done, self.end) = (true, 0);
         }
     }
 
     #[inline(always)]
     pub(super) fn read_clock(&mut self) {
-        self.now = self.core.clock.now();
+        self.now = self.core.now();
     }
 
-    #[inline(always)]
     pub(super) fn report_failures(&mut self) {
-        if self.core.state.borrow().has_failures() && self.reports {
+        if self.core.state.borrow().failures.len() > 0 && self.kind.is_some() {
             self.core.report_failures();
             self.read_clock();
         }
     }
 
     fn report(&mut self, kind: TickKind) -> FrameReport {
-        let deferred = self.core.backlog();
+        let core = self.core;
+        let deferred = if kind == TickKind::Phase { self.left_over } else { core.backlog() };
+        if cfg!(debug_assertions) {
+            core.check_invariants();
+        }
         self.read_clock();
         let Limit { start, length, late, .. } = self.limit;
-        let elapsed = self.now.saturating_sub(start);
-        let mut state = self.core.state.borrow_mut();
-        let (frame, tally) = (state.frame, mem::take(&mut state.tally));
-        state.recorder.record(start, self.now, || What::Tick {
-            kind,
-            frame,
-            deadline: self.limit.deadline().saturating_sub(nanos(late)),
-            deferred: deferred.try_into().unwrap_or(u32::MAX),
-        });
-        FrameReport {
-            frame,
+        let elapsed = self.now - start;
+        let state = &mut *core.state.borrow_mut();
+        state.queues.end_tick(kind, state.budget.length(), elapsed);
+        if kind == TickKind::Frame {
+            state.budget.close_frame(self.now);
+        }
+        let report = FrameReport {
+            frame: core.frame(),
             elapsed: Duration::from_nanos(elapsed),
             overrun: late.saturating_add(Duration::from_nanos(elapsed.saturating_sub(length))),
-            polls: tally.polls,
             deferred,
-            failures: tally.failures,
-            slowest: tally.slowest,
-        }
+            ..FrameReport::default()
+        };
+        state.tally.close(
+            kind,
+            (start, self.now),
+            self.limit.deadline().saturating_sub(nanos(late)),
+            report,
+        )
     }
 }
 
 /// Also runs when the failure hook panics.
 impl Drop for Tick<'_, '_> {
     fn drop(&mut self) {
-        self.core.state.borrow_mut().flushing = false;
-        self.core.inbox.end_tick();
+        self.core.state.borrow_mut().flush.end();
+        self.core.inbox().end_tick();
     }
 }

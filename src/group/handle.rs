@@ -1,16 +1,13 @@
 //! An owner of tasks, with its own game time.
 
 use std::fmt;
-use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll, ready};
+use std::time::Duration;
 
-use event_listener::EventListener;
-use futures::future::FusedFuture;
-
+use super::Join;
+use super::node::GroupNode;
 use crate::Spawner;
-use crate::state::{Scope, State};
-use crate::wait::{Gate, debug_wait};
+use crate::executor::Core;
 
 /// Owns tasks and child groups, and has its own game time. **Dropping it cancels them.**
 ///
@@ -50,15 +47,12 @@ impl Group {
         Self { spawner }
     }
 
-    fn scope(&self) -> &Rc<Scope> {
-        &self.spawner.options.scope
+    fn core(&self) -> &Core {
+        self.spawner.core()
     }
 
-    fn change(&self, change: impl FnOnce(&mut State, &Rc<Scope>)) {
-        change(&mut self.spawner.core.state.borrow_mut(), self.scope());
-        if !self.is_empty() {
-            self.spawner.core.inbox.ring();
-        }
+    fn node(&self) -> &Rc<GroupNode> {
+        &self.spawner.options().group
     }
 
     /// Returns a spawner whose tasks belong to this group.
@@ -76,7 +70,7 @@ impl Group {
 
     /// Cancels every task that is in the group or its children now. They all stay usable.
     pub fn cancel(&self) {
-        self.change(|state, scope| state.cancel_scope(scope, false));
+        self.core().cancel_group(self.node(), false);
     }
 
     /// Stops the turns and the game time of the group and its children.
@@ -84,17 +78,17 @@ impl Group {
     /// A task that pauses its own group stops at its next framewise await. Cancelled tasks are still
     /// dropped.
     pub fn pause(&self) {
-        self.change(|state, scope| state.set_paused(scope, true));
+        self.core().set_paused(self.node(), true);
     }
 
     /// Ends this group's pause. It stays stopped while a group above it is paused.
     pub fn resume(&self) {
-        self.change(|state, scope| state.set_paused(scope, false));
+        self.core().set_paused(self.node(), false);
     }
 
     /// Returns whether this group itself has been paused, whatever the groups above it do.
     pub fn is_paused(&self) -> bool {
-        self.scope().own.get().paused
+        self.node().is_paused()
     }
 
     /// Makes the group's game time pass `scale` times as fast as its parent's, from the next frame.
@@ -110,7 +104,52 @@ impl Group {
             scale.is_finite() && scale >= 0.0,
             "`set_time_scale` was given {scale}; a time scale must be finite and not negative, such as 0.5 for half speed"
         );
-        self.change(|_, scope| scope.set_scale(scale));
+        self.core().set_time_scale(self.node(), scale);
+    }
+
+    /// Gives the group at least this fraction of each tick while it has ready work, whatever the
+    /// priorities of other tasks. The default is 0.
+    ///
+    /// It is a floor, not a bonus: a group that would get more anyway gets no more for it. It holds
+    /// on average over a few frames, and time that the group leaves goes to the others. Tasks in
+    /// child groups count. Minimums that add up to more than 1 are scaled down, and a
+    /// [maximum](Self::set_max_share) beats a minimum. Flushes and ticks with no deadline ignore shares.
+    ///
+    /// ```
+    /// # let executor = framewise::Executor::new();
+    /// let ai = executor.group();
+    /// ai.set_min_share(0.3); // however much streaming there is
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `share` is not from 0 to 1.
+    #[track_caller]
+    pub fn set_min_share(&self, share: f64) {
+        check_share("set_min_share", share);
+        self.core().set_min_share(self.node(), share);
+    }
+
+    /// Gives the group at most this fraction of each tick, even if the rest is idle. The default is 1.
+    ///
+    /// It holds on average over a few frames: a step that runs over is paid for in later ones. Tasks
+    /// in child groups count. `Critical` turns and turns in a [`Phase`](crate::Phase) are charged to
+    /// it, but never refused. At 0 the group gets no other turns, though its game time goes on.
+    /// Flushes and ticks with no deadline ignore shares.
+    ///
+    /// # Panics
+    ///
+    /// If `share` is not from 0 to 1.
+    #[track_caller]
+    pub fn set_max_share(&self, share: f64) {
+        check_share("set_max_share", share);
+        self.core().set_max_share(self.node(), share);
+    }
+
+    /// Returns all the time that tasks have used in this group and its children, those that have
+    /// ended included. It visits every child group.
+    pub fn busy(&self) -> Duration {
+        Duration::from_nanos(self.node().busy())
     }
 
     /// Waits until every task in the group and its children has ended and been dropped.
@@ -118,18 +157,13 @@ impl Group {
     /// A task that awaits its own group waits for ever.
     #[track_caller]
     pub fn join(&self) -> Join {
-        Join {
-            scope: Some(self.scope().clone()),
-            listener: None,
-            had_tasks: false,
-            gate: Gate::new(),
-        }
+        Join::new(self.node().clone())
     }
 
     /// Returns the number of tasks in the group and its children. A cancelled task counts until it
     /// has been dropped.
     pub fn len(&self) -> usize {
-        self.scope().len()
+        self.node().len()
     }
 
     /// Returns whether [`len`](Self::len) is zero.
@@ -140,7 +174,7 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.change(|state, scope| state.cancel_scope(scope, true));
+        self.core().cancel_group(self.node(), true);
     }
 }
 
@@ -153,43 +187,10 @@ impl fmt::Debug for Group {
     }
 }
 
-/// The future of [`Group::join`]. It may outlive the [`Group`].
-#[must_use = "a wait does nothing unless it is awaited"]
-pub struct Join {
-    /// `None` once it has finished.
-    scope: Option<Rc<Scope>>,
-    listener: Option<EventListener>,
-    had_tasks: bool,
-    gate: Gate,
+#[track_caller]
+fn check_share(name: &str, share: f64) {
+    assert!(
+        (0.0..=1.0).contains(&share),
+        "`{name}` was given {share}; a share must be from 0 to 1, such as 0.3 for 30% of each tick"
+    );
 }
-
-impl Future for Join {
-    type Output = ();
-
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let Self { scope, listener, had_tasks, gate } = self.get_mut();
-        while let Some(scope) = scope.as_ref().filter(|scope| scope.len() > 0) {
-            *had_tasks = true;
-            if Pin::new(listener.get_or_insert_with(|| scope.emptied.listen()))
-                .poll(cx)
-                .is_pending()
-            {
-                return gate.wait_if_in_task();
-            }
-            *listener = None;
-        }
-        *listener = None;
-        // A loop that joins an empty group has no result to deliver, and must not hold a flush up.
-        ready!(gate.poll_handle(cx, had_tasks.then_some(0)));
-        *scope = None;
-        Poll::Ready(())
-    }
-}
-
-impl FusedFuture for Join {
-    fn is_terminated(&self) -> bool {
-        self.scope.is_none()
-    }
-}
-
-debug_wait!(Join, gate);

@@ -2,5 +2,9 @@
 
 pub(crate) mod fence;
 mod handle;
+mod join;
+pub(crate) mod node;
+pub(crate) mod tree;
 
-pub use handle::{Group, Join};
+pub use handle::Group;
+pub use join::Join;

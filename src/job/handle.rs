@@ -8,11 +8,13 @@ use std::task::{Context, Poll, ready};
 
 use futures::future::FusedFuture;
 
-use crate::job::work::Work;
+use super::table::{JobKey, JobSlot};
+use super::work::Work;
+use crate::executor::{Core, current};
+use crate::gate::{Cause, Gate};
 use crate::policy::Priority;
 use crate::report::Line;
-use crate::state::{Core, JobKey, Options, current};
-use crate::wait::Gate;
+use crate::task::slot::Options;
 
 /// Owns a closure that runs on a worker, and gives its result. **Dropping it cancels the job.**
 ///
@@ -72,14 +74,14 @@ impl<T> Job<T> {
     /// awaited. This is for saves, which must survive quitting.
     pub fn must_finish(self) -> Self {
         if let Some(key) = self.key {
-            self.core.state.borrow_mut().jobs.must_finish(key);
+            self.core.make_job_finish(key);
         }
         self
     }
 
     /// Returns whether a tick has received the job's result.
     pub fn is_finished(&self) -> bool {
-        self.key.is_none_or(|key| self.core.state.borrow().jobs.is_done(key))
+        self.key.is_none_or(|key| self.core.read_job(key, JobSlot::is_done))
     }
 
     /// Takes the result without waiting. Returns `None` before a tick has received it, and after it
@@ -89,22 +91,16 @@ impl<T> Job<T> {
     ///
     /// If the job panicked.
     pub fn try_take(&mut self) -> Option<T> {
-        let key = self.key.take_if(|&mut key| self.core.state.borrow().jobs.is_done(key))?;
+        let result = self.core.take_job_result(self.key?)?;
+        self.key = None;
         self.gate.leave();
-        let result = self.core.state.borrow_mut().jobs.take_result(key);
-        match result {
-            Ok(value) => Some((self.unpack)(value)),
-            Err(payload) => {
-                self.core.state.borrow_mut().resume_panic(&payload);
-                panic::resume_unwind(payload)
-            }
-        }
+        Some(result.map_or_else(|payload| panic::resume_unwind(payload), self.unpack))
     }
 
     /// Moves the job in the queue, if it has not started.
     pub fn set_priority(&self, priority: Priority) {
         if let Some(key) = self.key {
-            self.core.reprioritise_job(&mut self.core.state.borrow_mut(), key, priority);
+            self.core.set_job_priority(key, priority);
         }
     }
 }
@@ -118,27 +114,18 @@ impl<T> Future for Job<T> {
         let key = this
             .key
             .expect("a `Job` was awaited after its result had been taken; take it only once");
-        let serial = this.core.state.borrow().jobs.serial(key);
+        let (serial, abandoned) =
+            this.core.read_job(key, |job| (job.identity().serial, job.is_abandoned()));
         if this.is_finished() {
-            ready!(this.gate.poll_handle(cx, Some(serial)));
+            ready!(this.gate.pass_if_in_task(cx, Cause::Result(serial)));
             return this.try_take().map_or(Poll::Pending, Poll::Ready);
         }
-
-        let waker = cx.waker().clone();
-        let ours = current::with(|core| core.is_some_and(|core| Rc::ptr_eq(core, &this.core)));
-        let mut state = this.core.state.borrow_mut();
-        let task = state.turn.task.filter(|_| ours).map(|task| state.task_ref(task));
-        let replaced = state.jobs.await_result(key, waker, task);
-        if task.is_some() && state.jobs.is_arriving(key) {
-            state.turn.marks.hold_result(serial);
-        }
-        let abandoned = state.jobs.is_abandoned(key);
-        drop((state, replaced));
         assert!(
             !abandoned,
             "the job from {} was cancelled when its executor was dropped; use `Job::must_finish` for a job that has to outlast it",
             this.gate.at()
         );
+        this.core.await_job(key, cx.waker().clone(), current::is_in_task_of(&this.core));
         this.gate.wait_if_in_task()
     }
 }

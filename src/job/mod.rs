@@ -6,6 +6,7 @@ mod handle;
 mod linger;
 pub(crate) mod pool;
 mod queue;
+pub(crate) mod table;
 pub(crate) mod work;
 
 pub use handle::Job;

@@ -10,7 +10,7 @@
 //! Room that is kept free for an outlier is wasted while none comes, and on a busy machine the
 //! outlier may be the OS. So a rare one gets half the budget at most, and none if it could never fit.
 
-use super::Nanos;
+use super::{Nanos, TINY};
 
 /// A window closes after this many times its largest cost.
 const WINDOW_PEAKS: u32 = 16;
@@ -21,8 +21,21 @@ const WINDOW_STEPS: u32 = 1_024;
 /// After this many much smaller steps in a row, a large one counts as rare.
 const RARE_AFTER: u8 = 8;
 
+/// Two steps that needed an excuse to run, or eight that only had to wait.
+const MAX_DOUBTS: u8 = 8;
+
+/// A step that was held back, and that shows whether that was right.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trial {
+    /// The time in which it was not allowed to start.
+    pub(crate) room: Nanos,
+    /// It runs only because it is overdue or the first of its frame, so it has waited for long.
+    pub(crate) excused: bool,
+}
+
 /// The two largest of some costs. Zero stands for none, so a recorded cost is at least one.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(2))]
 struct TopTwo {
     first: u32,
     second: u32,
@@ -36,7 +49,28 @@ impl TopTwo {
     }
 }
 
+/// The time to allow for a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Expected {
+    /// With a margin for costs that vary.
+    pub(crate) padded: Nanos,
+    pub(crate) bare: Nanos,
+}
+
+impl Expected {
+    #[inline(always)]
+    pub(crate) fn exactly(cost: Nanos) -> Self {
+        Self { padded: cost, bare: cost }
+    }
+
+    #[inline]
+    pub(crate) fn at_most(self, limit: Nanos) -> Self {
+        Self { padded: self.padded.min(limit), bare: self.bare.min(limit) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(2))] // Every task has one, and fills the two bytes that padding would take.
 pub(crate) struct Estimate {
     /// Over the current window and the one before it.
     recent: TopTwo,
@@ -50,6 +84,8 @@ pub(crate) struct Estimate {
     usual: u32,
     /// The steps since, each less than half of `usual`.
     quiet: u8,
+    /// The evidence that it holds steps back needlessly, since the last that reached the peak.
+    doubts: u8,
 }
 
 impl Estimate {
@@ -64,20 +100,38 @@ impl Estimate {
         self.recent.second != 0
     }
 
+    /// Whether steps are known to be too small to learn from one by one.
+    #[inline]
+    pub(crate) fn is_tiny(&self) -> bool {
+        self.is_confirmed() && self.peak() < TINY
+    }
+
     #[inline]
     pub(crate) fn record(&mut self, cost: Nanos) {
         self.record_run(cost, cost);
     }
 
+    /// Records a step of `cost`, which a run of tiny ones that took `run` led up to.
+    #[inline]
+    pub(crate) fn record_after_run(&mut self, run: Nanos, cost: Nanos) {
+        if run > 0 {
+            self.record_run(0, run);
+        }
+        self.record(cost);
+    }
+
     /// Records a run of steps that cost `each` and took `total` together.
     #[inline]
-    pub(crate) fn record_run(&mut self, each: Nanos, total: Nanos) {
+    fn record_run(&mut self, each: Nanos, total: Nanos) {
         let cost = narrow(each).max(1);
         self.low = cost.min(if self.quiet == 0 { self.usual } else { self.low });
         if cost >= self.usual / 2 || self.quiet == RARE_AFTER {
             (self.usual, self.quiet) = (cost, 0);
         } else {
             self.quiet += 1;
+        }
+        if cost >= self.recent.second {
+            self.doubts = 0;
         }
         self.recent.insert(cost);
         self.window.insert(cost);
@@ -90,6 +144,31 @@ impl Estimate {
         }
     }
 
+    /// Learns from a step of `cost` that it had held back. Says whether enough of those in a row
+    /// have been needless that it is time to [`revise`](Self::revise).
+    pub(crate) fn doubt(&mut self, trial: Trial, cost: Nanos) -> bool {
+        let needless = cost <= trial.room && cost < self.peak();
+        let doubts = if needless { self.doubts + if trial.excused { 4 } else { 1 } } else { 0 };
+        self.doubts = if doubts < MAX_DOUBTS { doubts } else { 0 };
+        doubts >= MAX_DOUBTS
+    }
+
+    /// Believes `cost` instead of a larger peak. The old peak counts as having been seen once, so
+    /// one more such step restores it.
+    pub(crate) fn revise(&mut self, cost: Nanos) {
+        let cost = narrow(cost).max(1);
+        if self.peak() > cost.into() {
+            (self.recent.second, self.window, self.age) = (cost, TopTwo::default(), 0);
+            (self.low, self.usual, self.quiet) = (cost, cost, 0);
+        }
+    }
+
+    /// The largest recent cost, even if that was a hiccup.
+    #[inline]
+    pub(crate) fn largest(&self) -> Nanos {
+        self.recent.first.into()
+    }
+
     /// The largest cost that is believed.
     #[inline]
     pub(crate) fn peak(&self) -> Nanos {
@@ -98,17 +177,17 @@ impl Estimate {
 
     /// The time to allow for the next step, in a tick that is `budget` long.
     #[inline]
-    pub(crate) fn expected(&self, budget: Nanos) -> Nanos {
+    pub(crate) fn expected(&self, budget: Nanos) -> Expected {
         let peak = self.peak();
         // Costs that vary may top their peak a little. Costs that never vary need no margin.
         let margin = (peak / 16).min(peak.saturating_sub(self.low.into()));
-        let expected = peak + margin;
+        let expected = Expected { padded: peak + margin, bare: peak };
         let (usual, half) = (Nanos::from(self.usual), budget / 2);
-        if expected > budget {
+        if expected.padded > budget {
             // No tick has room for the peak, so waiting for room would only starve the small steps.
-            usual.min(half).max(self.low.into())
+            Expected::exactly(usual.min(half).max(self.low.into()))
         } else if usual < peak / 2 {
-            expected.min(half)
+            expected.at_most(half)
         } else {
             expected
         }
@@ -137,7 +216,7 @@ mod tests {
         (1..10_000)
             .find(|_| {
                 estimate.record(small);
-                estimate.expected(NEVER) < large
+                estimate.expected(NEVER).padded < large
             })
             .expect("an outlier is forgotten in the end")
     }
@@ -147,27 +226,27 @@ mod tests {
         assert!(after([]).is_empty());
         assert!(!after([0]).is_empty());
         assert!(!after([1_600]).is_confirmed());
-        assert_eq!(after([1_600]).expected(NEVER), 1_700);
+        assert_eq!(after([1_600]).expected(NEVER).padded, 1_700);
     }
 
     #[test]
     fn steady_costs_are_expected_exactly() {
         for steps in 2..200 {
-            assert_eq!(after(vec![500; steps]).expected(NEVER), 500);
+            assert_eq!(after(vec![500; steps]).expected(NEVER).padded, 500);
         }
     }
 
     #[test]
     fn the_margin_is_the_spread_up_to_a_sixteenth() {
-        assert_eq!(after([1_600, 1_600, 1_590]).expected(NEVER), 1_610);
-        assert_eq!(after([1_600, 1_600, 10]).expected(NEVER), 1_700);
+        assert_eq!(after([1_600, 1_600, 1_590]).expected(NEVER).padded, 1_610);
+        assert_eq!(after([1_600, 1_600, 10]).expected(NEVER).padded, 1_700);
     }
 
     #[test]
     fn one_hiccup_is_ignored_wherever_it_falls() {
         for at in 0..100 {
             let costs = (0..=at.max(1)).map(|n| if n == at { u64::MAX } else { 10_000 });
-            assert_eq!(after(costs).expected(NEVER), 10_000, "hiccup at {at}");
+            assert_eq!(after(costs).expected(NEVER).padded, 10_000, "hiccup at {at}");
         }
     }
 
@@ -176,7 +255,7 @@ mod tests {
         let mut estimate = Estimate::default();
         for step in 0..10_000 {
             estimate.record(if step % 400 == 0 { 900_000 } else { 10_000 });
-            assert!(step < 400 || estimate.expected(NEVER) >= 900_000, "step {step}");
+            assert!(step < 400 || estimate.expected(NEVER).padded >= 900_000, "step {step}");
         }
     }
 
@@ -188,27 +267,55 @@ mod tests {
     }
 
     #[test]
+    fn it_takes_several_needless_waits_in_a_row_to_doubt_it() {
+        let mut estimate = after([1_600, 1_600]);
+        let excused = Trial { room: 1_000, excused: true };
+        let doubts = [10, 1_001, 10, 1_000, 10].map(|cost| estimate.doubt(excused, cost));
+        assert_eq!(doubts, [false, false, false, true, false]);
+        estimate.record(1_600);
+        let waited = Trial { room: 2_000, excused: false };
+        assert_eq!((1..20).find(|_| estimate.doubt(waited, 1_599)), Some(8));
+        assert_eq!((1..20).find(|_| estimate.doubt(waited, 1_600)), None);
+    }
+
+    #[test]
+    fn one_large_step_undoes_a_revision() {
+        let mut estimate = after([1_600, 1_600]);
+        estimate.revise(1_700);
+        assert_eq!(estimate.expected(NEVER), Expected::exactly(1_600));
+        estimate.revise(100);
+        assert_eq!(estimate.expected(NEVER), Expected::exactly(100));
+        estimate.record(1_600);
+        assert_eq!(estimate.expected(NEVER), Expected { padded: 1_700, bare: 1_600 });
+    }
+
+    #[test]
     fn a_run_of_tiny_steps_ages_by_its_total() {
         let mut estimate = after([1_000, 1_000]);
         (0..3).for_each(|_| estimate.record_run(1, 32_000));
-        assert_eq!(estimate.expected(NEVER), 1);
+        assert_eq!(estimate.expected(NEVER).padded, 1);
     }
 
     #[test]
     fn a_peak_beyond_the_budget_counts_only_when_it_is_the_rule() {
-        assert_eq!(after([3_000, 3_000]).expected(2_000), 3_000);
-        assert_eq!(after([3_000, 10, 3_000]).expected(2_000), 1_000);
-        assert_eq!(after([1_600, 10, 1_600]).expected(1_700), 1_700);
+        assert_eq!(after([3_000, 3_000]).expected(2_000).padded, 3_000);
+        assert_eq!(after([3_000, 10, 3_000]).expected(2_000).padded, 1_000);
+        assert_eq!(after([1_600, 10, 1_600]).expected(1_700).padded, 1_700);
     }
 
     #[test]
     fn a_rare_outlier_gets_half_the_budget_and_none_if_it_cannot_fit() {
-        let then_small =
-            |large, steps| after([vec![large; 2], vec![100; steps]].concat()).expected(2_000);
+        let then_small = |large, steps| {
+            after([vec![large; 2], vec![100; steps]].concat()).expected(2_000).padded
+        };
         assert_eq!([then_small(1_600, 8), then_small(1_600, 9)], [1_700, 1_000]);
         assert_eq!([then_small(3_000, 8), then_small(3_000, 9)], [1_000, 100]);
         assert_eq!(then_small(800, 9), 850);
-        assert_eq!(after([1_600, 1_600, 800]).expected(2_000), 1_700, "half the peak is not small");
-        assert_eq!(after([1_600, 1_600, 800, 400]).expected(2_000), 1_000);
+        assert_eq!(
+            after([1_600, 1_600, 800]).expected(2_000).padded,
+            1_700,
+            "half the peak is not small"
+        );
+        assert_eq!(after([1_600, 1_600, 800, 400]).expected(2_000).padded, 1_000);
     }
 }

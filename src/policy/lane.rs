@@ -1,81 +1,119 @@
 //! The names of the ready queues.
 
+use std::ops::{Index, IndexMut};
+
 use super::Priority;
 
-/// One ready queue. They are declared in the order in which they are served.
-///
-/// Each priority has two. Tasks that were waiting for something go in the *woken* lane, ahead of
-/// the *round* lane, where new tasks and tasks with more work to do take turns.
+/// Why a task is ready. Within a priority, earlier reasons go first, up to a share of the time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reason {
+    /// The frame that it waited for has come.
+    Frame,
+    /// Something else that it waited for has happened.
+    Woken,
+    /// It is new, or has more work than its slice holds.
+    Round,
+}
+
+/// A priority and a [`Reason`], in the order in which they are served. `Critical` tasks wait in the
+/// `High` lanes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Lane {
+    HighFrame,
     HighWoken,
     HighRound,
+    NormalFrame,
     NormalWoken,
     NormalRound,
+    LowFrame,
     LowWoken,
     LowRound,
-    /// Cancelled tasks that are still to be dropped. The budget says when its turn comes.
-    Cleanup,
 }
 
 impl Lane {
-    pub(super) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 9] = [
+        Self::HighFrame,
         Self::HighWoken,
         Self::HighRound,
+        Self::NormalFrame,
         Self::NormalWoken,
         Self::NormalRound,
+        Self::LowFrame,
         Self::LowWoken,
         Self::LowRound,
-        Self::Cleanup,
     ];
 
-    #[inline]
-    pub(crate) fn woken(priority: Priority) -> Self {
-        match priority {
-            Priority::Critical | Priority::High => Self::HighWoken,
-            Priority::Normal => Self::NormalWoken,
-            Priority::Low => Self::LowWoken,
-        }
+    #[inline(always)]
+    pub(crate) fn new(priority: Priority, reason: Reason) -> Self {
+        let first = match priority {
+            Priority::Critical | Priority::High => 0,
+            Priority::Normal => 3,
+            Priority::Low => 6,
+        };
+        Self::ALL[first + reason as usize]
+    }
+
+    pub(crate) fn priority(self) -> Priority {
+        [Priority::High, Priority::Normal, Priority::Low][self as usize / 3]
+    }
+
+    pub(crate) fn reason(self) -> Reason {
+        [Reason::Frame, Reason::Woken, Reason::Round][self as usize % 3]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct LaneSet(u16);
+
+impl LaneSet {
+    #[inline(always)]
+    pub(super) fn insert(&mut self, lane: Lane) {
+        self.0 |= 1 << lane as u16;
+    }
+
+    #[inline(always)]
+    pub(super) fn remove(&mut self, lane: Lane) {
+        self.0 &= !(1 << lane as u16);
     }
 
     #[inline]
-    pub(crate) fn round(priority: Priority) -> Self {
-        match priority {
-            Priority::Critical | Priority::High => Self::HighRound,
-            Priority::Normal => Self::NormalRound,
-            Priority::Low => Self::LowRound,
-        }
+    pub(super) fn contains(self, lane: Lane) -> bool {
+        self.0 & (1 << lane as u16) != 0
     }
 
-    /// The round lane of the same priority.
-    #[inline]
-    pub(super) fn as_round(self) -> Self {
-        match self {
-            Self::HighWoken => Self::HighRound,
-            Self::NormalWoken => Self::NormalRound,
-            Self::LowWoken => Self::LowRound,
-            other => other,
-        }
+    #[inline(always)]
+    pub(super) fn is_empty(self) -> bool {
+        self.0 == 0
     }
 
-    /// The lane of the same kind at `priority`.
-    pub(crate) fn at(self, priority: Priority) -> Self {
-        match self {
-            Self::HighWoken | Self::NormalWoken | Self::LowWoken => Self::woken(priority),
-            _ => Self::round(priority),
-        }
+    /// The lane that is served first.
+    #[inline(always)]
+    pub(super) fn first(self) -> Option<Lane> {
+        Lane::ALL.get(self.0.trailing_zeros() as usize).copied()
     }
 
-    /// Whether this lane is served before any work of `priority`.
-    #[inline]
-    pub(crate) fn outranks(self, priority: Priority) -> bool {
-        (self as u8) < Self::woken(priority) as u8
+    pub(super) fn iter(mut self) -> impl Iterator<Item = Lane> {
+        std::iter::from_fn(move || self.first().inspect(|&lane| self.remove(lane)))
     }
+}
 
-    /// Whether this lane is served after all work of `priority`.
-    #[inline]
-    pub(crate) fn yields_to(self, priority: Priority) -> bool {
-        self as u8 > Self::round(priority) as u8
+/// One `T` for each lane.
+#[derive(Default)]
+pub(super) struct PerLane<T>([T; 9]);
+
+impl<T> Index<Lane> for PerLane<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, lane: Lane) -> &T {
+        &self.0[lane as usize]
+    }
+}
+
+impl<T> IndexMut<Lane> for PerLane<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, lane: Lane) -> &mut T {
+        &mut self.0[lane as usize]
     }
 }
 
@@ -84,16 +122,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_change_of_priority_keeps_the_kind_of_lane() {
-        assert_eq!(Lane::LowWoken.at(Priority::High), Lane::HighWoken);
-        assert_eq!(Lane::HighRound.at(Priority::Low), Lane::LowRound);
+    fn a_lane_is_its_priority_and_its_reason() {
+        assert_eq!(Lane::ALL.map(|lane| Lane::new(lane.priority(), lane.reason())), Lane::ALL);
+        assert_eq!(Lane::new(Priority::Critical, Reason::Woken), Lane::HighWoken);
     }
 
     #[test]
-    fn both_lanes_of_a_priority_rank_alike() {
-        for lane in [Lane::woken(Priority::Normal), Lane::round(Priority::Normal)] {
-            assert_eq!(Priority::ALL.map(|p| lane.outranks(p)), [false, false, false, true]);
-            assert_eq!(Priority::ALL.map(|p| lane.yields_to(p)), [true, true, false, false]);
-        }
+    fn a_set_gives_its_lanes_in_the_order_of_service() {
+        let mut set = LaneSet::default();
+        assert!(set.is_empty());
+        [Lane::LowRound, Lane::HighWoken, Lane::NormalFrame, Lane::LowRound]
+            .into_iter()
+            .for_each(|lane| set.insert(lane));
+        set.remove(Lane::NormalFrame);
+        set.remove(Lane::HighFrame);
+        assert!(set.iter().eq([Lane::HighWoken, Lane::LowRound]));
+        assert!(set.contains(Lane::LowRound) && !set.contains(Lane::LowWoken) && !set.is_empty());
     }
 }

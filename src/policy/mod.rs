@@ -1,27 +1,40 @@
 //! What runs next, and whether it fits.
 //!
-//! Times here are plain nanoseconds and items are opaque keys. Nothing in this layer reads a clock,
-//! holds a waker or knows of threads, so its tests drive it directly.
+//! Times here are plain nanoseconds, and tasks are opaque items. Nothing in this folder reads a
+//! clock, holds a waker or knows of threads, so its tests drive it directly.
 
+mod admission;
 mod budget;
 mod estimate;
 mod history;
 mod lane;
+mod overdue;
+mod precedence;
 mod priority;
 mod queues;
-mod share;
+mod shares;
+mod sites;
+mod slice;
 
-pub(crate) use budget::{Budget, Grant, Verdict};
-pub(crate) use estimate::Estimate;
+pub(crate) use admission::{Case, Grant, Standing, Verdict};
+pub(crate) use budget::{Budget, TickKind};
+pub(crate) use estimate::{Estimate, Expected, Trial};
 pub(crate) use history::History;
-pub(crate) use lane::Lane;
+pub(crate) use lane::{Lane, Reason};
+pub(crate) use overdue::Overdue;
 pub use priority::Priority;
 pub(crate) use priority::{PerPriority, PrioritySet};
-pub(crate) use queues::{Position, Queues};
-pub(crate) use share::Share;
+pub(crate) use queues::{
+    AccountKey, Cleanup, Ground, Position, Queued, Queues, Search, Seat, Seated,
+};
+pub(crate) use sites::{Counts, Site, SiteKey, SiteKind, Sites};
+pub(crate) use slice::Slice;
 
 /// A point in time or a length of time, in nanoseconds.
 pub(crate) type Nanos = u64;
 
 /// No deadline, or no limit.
 pub(crate) const NEVER: Nanos = Nanos::MAX;
+
+/// Steps shorter than this are checked against the deadline, but not learned from one by one.
+pub(crate) const TINY: Nanos = 1_000;

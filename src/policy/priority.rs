@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut};
 
 /// Which work goes first.
 ///
-/// Higher priority always goes first, and work of one priority shares the time. Low-priority work
+/// Higher priority goes first, unless a group is owed its
+/// [minimum share](crate::Group::set_min_share), and work of one priority shares the time. Low-priority work
 /// that never gets a chance is given a step now and then; see
 /// [`Builder::overdue_after`](crate::Builder::overdue_after).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,6 +33,14 @@ impl Priority {
         self as u8
     }
 
+    pub(crate) fn outranks(self, other: Self) -> bool {
+        self.rank() < other.rank()
+    }
+
+    pub(crate) fn or_higher(self, other: Self) -> Self {
+        if other.outranks(self) { other } else { self }
+    }
+
     #[inline]
     pub(crate) fn at_most_high(self) -> Self {
         if self == Self::Critical { Self::High } else { self }
@@ -39,7 +48,7 @@ impl Priority {
 }
 
 /// One `T` for each priority.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct PerPriority<T>([T; 4]);
 
 impl<T> PerPriority<T> {
@@ -83,6 +92,11 @@ impl PrioritySet {
     #[inline]
     pub(crate) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
     }
 
     #[inline]

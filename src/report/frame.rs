@@ -7,7 +7,10 @@ use std::time::Duration;
 use crate::report::Line;
 use crate::report::name::{Name, Who};
 
-/// What one tick did. `Display` gives one line for a log.
+/// What one tick did.
+///
+/// `Display` gives one line for a log. It names the slowest turn and, if a task got nowhere because
+/// its next step did not fit, that step.
 ///
 /// ```
 /// # let mut executor = framewise::Executor::new();
@@ -33,6 +36,7 @@ pub struct FrameReport {
     /// How many failures it passed to the [failure hook](crate::Builder::on_failure).
     pub failures: usize,
     pub(crate) slowest: Option<SlowPoll>,
+    pub(crate) held: Option<HeldStep>,
 }
 
 impl FrameReport {
@@ -54,11 +58,22 @@ impl fmt::Display for FrameReport {
         if self.failures > 0 {
             write!(f, ", {} failed", self.failures)?;
         }
-        match &self.slowest {
-            Some(slowest) => write!(f, "; slowest: {slowest}"),
-            None => Ok(()),
+        if let Some(slowest) = &self.slowest {
+            write!(f, "; slowest: {slowest}")?;
         }
+        let Some(HeldStep { name, spawned_at, at, expected }) = &self.held else { return Ok(()) };
+        let (who, file, line) = (Who(name, spawned_at), at.file(), at.line());
+        write!(f, "; held back: {who} expects {expected:.2?} after {file}:{line}")
     }
+}
+
+/// The costliest step that a tick held back, of those whose task got nowhere in the frame.
+#[derive(Clone, Debug)]
+pub(crate) struct HeldStep {
+    pub(crate) name: Name,
+    pub(crate) spawned_at: Line,
+    pub(crate) at: Line,
+    pub(crate) expected: Duration,
 }
 
 /// The longest turn of a tick: whose it was, and which line to open.

@@ -1,10 +1,12 @@
 //! What the executor tells the game about its ticks and tasks.
 
+pub(crate) mod costs;
 pub(crate) mod frame;
 pub(crate) mod info;
 pub(crate) mod name;
 pub(crate) mod recorder;
 pub(crate) mod spans;
+pub(crate) mod tally;
 pub(crate) mod trace;
 
 /// A line of the user's code.

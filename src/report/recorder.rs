@@ -3,16 +3,9 @@
 use std::collections::TryReserveError;
 use std::thread::Thread;
 
-use crate::policy::Nanos;
+use crate::policy::{Nanos, TickKind};
 use crate::report::Line;
 use crate::report::name::Name;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum TickKind {
-    Frame,
-    Resume,
-    Flush,
-}
 
 #[derive(Clone)]
 pub(crate) enum What {

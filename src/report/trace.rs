@@ -4,10 +4,10 @@ use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
 use std::thread::ThreadId;
 
-use crate::policy::{NEVER, Nanos};
+use crate::policy::{NEVER, Nanos, TickKind};
 use crate::report::Line;
 use crate::report::name::Name;
-use crate::report::recorder::{Event, TickKind, What};
+use crate::report::recorder::{Event, What};
 
 const EXECUTOR_TRACK: usize = 1;
 /// A deadline usually lies outside its tick, so it cannot nest on the executor's track.
@@ -74,6 +74,7 @@ impl<W: Write> Trace<W> {
                 let name = match kind {
                     TickKind::Frame => format!("frame {frame}"),
                     TickKind::Resume => format!("frame {frame} resumed"),
+                    TickKind::Phase => format!("frame {frame} phase"),
                     TickKind::Flush => "flush".to_owned(),
                 };
                 let overrun = Micros(event.end.saturating_sub(deadline));

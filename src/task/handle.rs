@@ -8,11 +8,13 @@ use std::task::{Context, Poll, Waker, ready};
 
 use futures::future::FusedFuture;
 
+use super::cell::Outlet;
+use super::error::{TaskError, catch, dispose};
+use super::slot::{Options, TaskKey, TaskRef};
+use crate::executor::{Core, current};
+use crate::gate::{Cause, Gate};
 use crate::policy::Priority;
 use crate::report::Line;
-use crate::state::{Core, Options, TaskCell, TaskKey, TaskRef};
-use crate::task::error::{TaskError, catch, dispose};
-use crate::wait::Gate;
 
 /// Owns a task, and gives its result. **Dropping it cancels the task.**
 ///
@@ -51,50 +53,43 @@ enum Stage<T> {
 struct Claim<T> {
     core: Rc<Core>,
     key: TaskKey,
-    /// `None` once the result has been taken, or the task detached.
-    cell: Option<TaskCell<T>>,
+    outlet: Outlet<T>,
 }
 
 impl<T> Claim<T> {
     #[inline]
-    fn is_finished(&self) -> bool {
-        self.cell.as_ref().is_none_or(TaskCell::is_finished)
-    }
-
-    #[inline]
     fn try_take(&mut self) -> Option<Result<T, TaskError>> {
-        let mut cell = self.cell.take_if(|cell| cell.is_finished())?;
-        match Pin::new(&mut cell).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => Some(result),
-            Poll::Pending => unreachable!("a finished cell has its result"),
-        }
+        if self.outlet.is_finished() { self.outlet.take(Waker::noop()) } else { None }
     }
 
     /// Gives up the result. Says whether the task is still to finish.
     #[inline]
     fn let_go(&mut self) -> bool {
+        if self.outlet.is_finished() {
+            self.drop_result();
+        }
+        self.outlet.detach()
+    }
+
+    fn drop_result(&mut self) {
         if let Some(result) = self.try_take() {
             let reported = result.is_err();
             self.report(dispose(result).filter(|_| !reported));
         }
-        self.cell.take().map(TaskCell::detach).is_some()
     }
 
     fn report(&self, failure: Option<TaskError>) {
-        if let Some(error) = failure {
-            let info = self.core.state.borrow().info(self.key);
-            self.core.fail(info, error);
-        }
+        failure.into_iter().for_each(|error| self.core.fail_task(self.key, error));
     }
 }
 
 impl<T> Drop for Claim<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.let_go() {
-            self.core.cancel_now(self.key);
+        if self.outlet.is_attached() && self.let_go() {
+            self.core.cancel(self.key);
         }
-        self.core.state.borrow_mut().release(self.key);
+        self.core.release(self.key);
     }
 }
 
@@ -106,7 +101,7 @@ impl<T> Task<T> {
         T: 'static,
     {
         let stage = match core.spawn(options, at, future) {
-            Ok((key, cell)) => Stage::Spawned(Claim { core: core.clone(), key, cell: Some(cell) }),
+            Ok((key, outlet)) => Stage::Spawned(Claim { core: core.clone(), key, outlet }),
             Err(error) => Stage::Refused(error),
         };
         Self { stage, gate: at.into(), detach_with: |task, inspect| task.detach_then(inspect) }
@@ -126,7 +121,7 @@ impl<T> Task<T> {
     /// Returns whether the task has ended and its future has been dropped.
     pub fn is_finished(&self) -> bool {
         match &self.stage {
-            Stage::Spawned(claim) => claim.is_finished(),
+            Stage::Spawned(claim) => claim.outlet.is_finished(),
             Stage::Refused(_) | Stage::Taken => true,
         }
     }
@@ -150,15 +145,31 @@ impl<T> Task<T> {
     /// Tasks that it has spawned keep theirs. A branch that waits for a frame or a timer inside a
     /// `FuturesUnordered` is woken once more at the old priority.
     pub fn set_priority(&self, priority: Priority) {
-        if let Stage::Spawned(Claim { core, key, cell: Some(cell) }) = &self.stage {
-            cell.metadata().set_priority(priority);
-            core.set_task_priority(*key, priority);
+        if let Stage::Spawned(claim) = &self.stage {
+            claim.core.set_task_priority(claim.key, priority);
         }
     }
 
-    pub(crate) fn task_ref(&self) -> Option<TaskRef> {
+    /// Cancels the task as dropping the handle would, but keeps the handle.
+    ///
+    /// The handle is ready once the task's future has been dropped, with a cancelled [`TaskError`].
+    /// If the task has ended already, this does nothing, and its result stays.
+    ///
+    /// ```
+    /// # let mut executor = framewise::Executor::new();
+    /// let cutscene = executor.spawn(std::future::pending::<()>());
+    /// cutscene.cancel();
+    /// assert!(executor.block_on(cutscene).unwrap_err().is_cancelled()); // it has cleaned up
+    /// ```
+    pub fn cancel(&self) {
+        if let Stage::Spawned(claim) = &self.stage {
+            claim.core.cancel(claim.key);
+        }
+    }
+
+    pub(super) fn task_ref(&self) -> Option<TaskRef> {
         let Stage::Spawned(claim) = &self.stage else { return None };
-        Some(claim.core.state.borrow().task_ref(claim.key))
+        Some(claim.core.task_ref(claim.key))
     }
 
     /// Detaches the task, and passes its result to `then`. Any failure that `then` returns, or a
@@ -174,14 +185,14 @@ impl<T> Task<T> {
             Stage::Refused(error) => return drop(then(Err(error))),
             Stage::Taken => return,
         };
-        let (core, key, finished) = (claim.core.clone(), claim.key, claim.is_finished());
+        let (core, key, finished) = (claim.core.clone(), claim.key, claim.outlet.is_finished());
         let watcher = move || {
             let Some(result) = claim.try_take() else { return };
             claim.report(
                 catch(|| then(result)).unwrap_or_else(|payload| Some(TaskError::consume(payload))),
             );
         };
-        if finished { watcher() } else { core.state.borrow_mut().watch(key, Box::new(watcher)) }
+        if finished { watcher() } else { core.watch(key, Box::new(watcher)) }
     }
 }
 
@@ -211,15 +222,18 @@ impl<T> Future for Task<T> {
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.get_mut();
-        if let Stage::Spawned(Claim { cell: Some(cell), .. }) = &mut this.stage
-            && !cell.is_finished()
+        if let Stage::Spawned(Claim { core, key, outlet }) = &mut this.stage
+            && !outlet.is_finished()
         {
             // Only this thread can finish the task, so this just leaves the waker.
-            let _ = Pin::new(cell).poll(cx);
+            outlet.take(cx.waker());
+            if current::is_in_task_of(core) {
+                core.await_task(*key);
+            }
             return this.gate.wait_if_in_task();
         }
-        let serial = this.task_ref().map(|task| task.serial);
-        ready!(this.gate.poll_handle(cx, serial));
+        let cause = this.task_ref().map_or(Cause::Plain, |task| Cause::Result(task.serial));
+        ready!(this.gate.pass_if_in_task(cx, cause));
         Poll::Ready(
             this.try_take()
                 .expect("a `Task` was awaited after its result had been taken; take it only once"),

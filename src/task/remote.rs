@@ -12,13 +12,13 @@ use std::task::{Context, Poll, ready};
 use futures::channel::oneshot;
 use futures::future::FusedFuture;
 
-use super::Spawner;
 use crate::Task;
+use crate::executor::{Core, Message};
 use crate::policy::Priority;
 use crate::report::name::Name;
-use crate::state::{Core, Message, Options, TaskRef};
 use crate::sys::inbox::Inbox;
 use crate::task::error::{TaskError, dispose};
+use crate::task::slot::{Options, TaskRef};
 
 /// Starts tasks on the executor's thread from any thread. It is `Send`, `Sync` and cheap to clone.
 ///
@@ -51,7 +51,7 @@ struct Link {
 
 impl Remote {
     pub(crate) fn new(core: &Core) -> Self {
-        Self { inbox: core.inbox.clone(), name: Name::default(), priority: Priority::Normal }
+        Self { inbox: core.inbox().clone(), name: Name::default(), priority: Priority::Normal }
     }
 
     /// Names what is spawned, for reports and traces.
@@ -81,7 +81,7 @@ impl Remote {
         let (at, name, priority, shared) =
             (Location::caller(), self.name.clone(), self.priority, link.clone());
         let start = move |core: &Rc<Core>| {
-            let options = Options { name, priority, ..Spawner::root(core.clone()).options };
+            let options = Options { name, priority, ..Options::defaults(core.root()) };
             let task = Task::start(core, &options, at, async move { make().await });
             if let Some(task) = task.task_ref() {
                 shared.task.get_or_init(|| task);
@@ -171,8 +171,7 @@ impl<T> Drop for RemoteTask<T> {
         // message follows the start in the same queue, so one of them always does.
         link.cancelled.store(true, Ordering::Relaxed);
         let cancel = move |core: &Rc<Core>| {
-            let key = link.task.get().and_then(|&task| core.state.borrow().find_live(task));
-            key.into_iter().for_each(|key| core.cancel_now(key));
+            link.task.get().into_iter().for_each(|&task| core.cancel_if_live(task));
         };
         drop(self.remote.inbox.offer(self.remote.priority, Message::Call(Box::new(cancel))));
     }

@@ -10,10 +10,11 @@ use futures::future::LocalFutureObj;
 use futures::task::{LocalSpawn, SpawnError};
 
 use crate::Group;
-use crate::policy::{Priority, Share};
+use crate::executor::{Core, current};
+use crate::policy::{Priority, Slice};
 use crate::report::Line;
 use crate::report::name::Name;
-use crate::state::{Core, Options, current};
+use crate::task::slot::Options;
 use crate::time::clock::nanos;
 use crate::{Job, Task};
 
@@ -34,22 +35,33 @@ use crate::{Job, Task};
 /// because that trait does not pass its caller on.
 #[derive(Clone)]
 pub struct Spawner {
-    pub(crate) core: Rc<Core>,
-    pub(crate) options: Options,
-    pub(super) made_at: Line,
+    core: Rc<Core>,
+    options: Options,
+    made_at: Line,
+    /// What to give as the spawn line, in place of the caller's.
+    location: Option<Line>,
 }
 
 impl Spawner {
     /// The default settings, in no group.
     #[track_caller]
     pub(crate) fn root(core: Rc<Core>) -> Self {
-        let options = Options {
-            name: Name::default(),
-            priority: Priority::Normal,
-            share: Share::new(Share::DEFAULT_SLICE),
-            scope: core.root.clone(),
-        };
-        Self { core, options, made_at: Location::caller() }
+        let options = Options::defaults(core.root());
+        Self { core, options, made_at: Location::caller(), location: None }
+    }
+
+    pub(crate) fn core(&self) -> &Rc<Core> {
+        &self.core
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    #[inline]
+    #[track_caller]
+    fn spawn_line(&self) -> Line {
+        self.location.unwrap_or(Location::caller())
     }
 
     /// Returns a spawner with the running task's group, time slice and priority (at most `High`).
@@ -67,8 +79,9 @@ impl Spawner {
         let made_at = Location::caller();
         match current::with_task(|core| Self {
             core: core.clone(),
-            options: core.state.borrow().inherited(),
+            options: core.inherited(),
             made_at,
+            location: None,
         }) {
             Some(spawner) => spawner,
             None => current::called_outside_task(name, fix),
@@ -105,7 +118,28 @@ impl Spawner {
     #[must_use = "this returns a new spawner"]
     #[track_caller]
     pub fn with_time_slice(&self, slice: Duration) -> Self {
-        self.with(|options| options.share = Share::new(nanos(slice)))
+        self.with(|options| options.slice = Slice::new(nanos(slice)))
+    }
+
+    /// Gives `at` as the spawn line of what is spawned, in place of the line that calls the spawner.
+    ///
+    /// This is for a wrapper that spawns later on its caller's behalf, as from a command queue.
+    /// Reports then name the game's own line, and tasks from different lines get their own estimates.
+    ///
+    /// ```
+    /// use framewise::Spawner;
+    /// use std::panic::Location;
+    ///
+    /// #[track_caller]
+    /// fn later(script: impl Future<Output = ()> + 'static) -> impl FnOnce(&Spawner) {
+    ///     let at = Location::caller();
+    ///     move |spawner| spawner.with_location(at).spawn(script).detach()
+    /// }
+    /// # later(async {})(&framewise::Executor::new().spawner());
+    /// ```
+    #[must_use = "this returns a new spawner"]
+    pub fn with_location(&self, at: &'static Location<'static>) -> Self {
+        Self { location: Some(at), ..self.clone() }
     }
 
     /// Starts a task. Its first step runs in a tick, never in this call.
@@ -118,7 +152,34 @@ impl Spawner {
     where
         F: IntoFuture<Output: 'static, IntoFuture: 'static>,
     {
-        Task::start(&self.core, &self.options, Location::caller(), future.into_future())
+        Task::start(&self.core, &self.options, self.spawn_line(), future.into_future())
+    }
+
+    /// Cancels the task in `slot`, if there is one, and puts a new one there.
+    ///
+    /// The new task starts only when the destructors have run of all earlier tasks in that slot, and
+    /// of the tasks that dropping those cancels. So a cutscene that gives the camera back when it is
+    /// dropped cannot take it from its successor. The new task may also wait for other clean-up.
+    ///
+    /// ```
+    /// # let mut executor = framewise::Executor::new();
+    /// let (spawner, mut cutscene) = (executor.spawner(), None);
+    /// spawner.replace(&mut cutscene, async { "intro" });
+    /// spawner.replace(&mut cutscene, async { "ambush" });
+    /// assert_eq!(executor.block_on(cutscene.unwrap()).unwrap(), "ambush");
+    /// ```
+    #[track_caller]
+    pub fn replace<F>(&self, slot: &mut Option<Task<F::Output>>, future: F)
+    where
+        F: IntoFuture<Output: 'static, IntoFuture: 'static>,
+    {
+        let task = self.spawn(future);
+        if slot.take().map(drop).is_some()
+            && let Some(task) = task.task_ref()
+        {
+            self.core.start_after_cleanup(task);
+        }
+        *slot = Some(task);
     }
 
     /// Queues `job` for a worker. Jobs start by priority, then in order.
@@ -130,31 +191,26 @@ impl Spawner {
         &self,
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Job<T> {
-        Job::start(&self.core, &self.options, Location::caller(), job)
+        Job::start(&self.core, &self.options, self.spawn_line(), job)
     }
 
     /// Creates a child of this spawner's group, whose own spawner has these settings.
     #[track_caller]
     pub fn group(&self) -> Group {
-        let scope = self.core.state.borrow_mut().new_scope(&self.options.scope);
-        Group::new(self.with(|options| options.scope = scope))
+        Group::new(self.with(|options| options.group = self.core.new_group(&self.options.group)))
     }
 }
 
 impl LocalSpawn for Spawner {
     fn spawn_local_obj(&self, future: LocalFutureObj<'static, ()>) -> Result<(), SpawnError> {
         self.status_local()?;
-        Task::start(&self.core, &self.options, self.made_at, future).detach();
+        Task::start(&self.core, &self.options, self.location.unwrap_or(self.made_at), future)
+            .detach();
         Ok(())
     }
 
     fn status_local(&self) -> Result<(), SpawnError> {
-        self.core
-            .state
-            .borrow()
-            .vacancy(&self.options.scope)
-            .map(drop)
-            .map_err(|_| SpawnError::shutdown())
+        self.core.takes_tasks(&self.options.group).then_some(()).ok_or_else(SpawnError::shutdown)
     }
 }
 

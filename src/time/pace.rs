@@ -16,13 +16,19 @@ impl Pace {
         Self { fixed: None, max_measured, last_frame: None }
     }
 
-    /// The delta of a frame that begins at `now`. The time before the first frame does not count.
-    pub(crate) fn begin_frame(&mut self, now: Instant) -> Duration {
+    /// The game time and the real time that a frame stands for if it begins at `now`. The time
+    /// before the first frame does not count.
+    pub(crate) fn begin_frame(&mut self, now: Instant) -> [Duration; 2] {
         let measured = self
             .last_frame
             .replace(now)
             .map_or(Duration::ZERO, |last| now.saturating_duration_since(last));
-        self.fixed.unwrap_or(measured.min(self.max_measured))
+        [self.fixed.unwrap_or(measured.min(self.max_measured)), measured]
+    }
+
+    /// The moment from which a frame finds that real time has moved by `wait`.
+    pub(crate) fn next_frame_for_real(&self, wait: Duration, now: Instant) -> Option<Instant> {
+        self.last_frame.map_or(Some(now), |last| last.checked_add(wait).map(|next| next.max(now)))
     }
 
     /// The latest moment for the next frame, if game time is to have moved by `wait` on time.

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::executor::current;
 use crate::policy::NEVER;
-use crate::state::current;
 use crate::time::game_time::Frame;
 
 /// Returns the current frame, in the game time of the task's group.
@@ -13,7 +13,7 @@ use crate::time::game_time::Frame;
 /// Outside a task.
 #[track_caller]
 pub fn current_frame() -> Frame {
-    match current::with_task(|core| core.state.borrow().running().0.time.read()) {
+    match current::with_task(|core| core.time().read()) {
         Some(reading) => reading.into(),
         None => current::called_outside_task(
             "current_frame",
@@ -33,7 +33,7 @@ pub fn current_frame() -> Frame {
 /// Outside a task.
 #[track_caller]
 pub fn time_left() -> Duration {
-    match current::with_task(|core| (core.state.borrow().budget.deadline(), core.clock.now())) {
+    match current::with_task(|core| (core.deadline(), core.now())) {
         Some((NEVER, _)) => Duration::MAX,
         Some((deadline, now)) => Duration::from_nanos(deadline.saturating_sub(now)),
         None => current::called_outside_task(

@@ -1,14 +1,13 @@
 //! A loop over many small items that checks the budget once for each batch of them.
 
-use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use futures::future::FusedFuture;
 
-use super::Gate;
+use super::debug_wait;
+use crate::gate::{Cause, Gate};
 use crate::policy::Nanos;
-use crate::state::Kind;
 
 /// What a batch should cost: enough to hide the check, and too little to matter to a deadline.
 const BATCH_COST: Nanos = 4_000;
@@ -80,11 +79,11 @@ impl<I: Iterator, F: FnMut(I::Item)> Future for ForEachPaced<I, F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let Self { items, each, gate, batch, done } = self.get_mut();
         Gate::in_task("for_each_paced", gate.at(), |core| {
-            let mut start = core.clock.now();
+            let mut start = core.now();
             while !*done {
-                ready!(gate.poll(core, cx, Kind::Plain));
+                ready!(gate.pass(core, cx, Cause::Plain));
                 *done = visit(items, each, *batch) < *batch;
-                let end = core.clock.now();
+                let end = core.now();
                 *batch = next_batch(*batch, end.saturating_sub(start));
                 start = end;
             }
@@ -122,13 +121,7 @@ impl<I: Iterator, F: FnMut(I::Item)> FusedFuture for ForEachPaced<I, F> {
     }
 }
 
-impl<I, F> fmt::Debug for ForEachPaced<I, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ForEachPaced")
-            .field("at", &format_args!("{}", self.gate.at()))
-            .finish_non_exhaustive()
-    }
-}
+debug_wait!(ForEachPaced<I, F>, gate);
 
 #[cfg(test)]
 mod tests {

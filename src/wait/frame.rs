@@ -7,9 +7,10 @@ use std::task::{Context, Poll, Waker, ready};
 use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
-use super::{Gate, debug_wait, gate};
+use super::debug_wait;
+use crate::executor::Core;
+use crate::gate::{Cause, Gate, SleeperKey, Wish};
 use crate::policy::Nanos;
-use crate::state::{Core, Kind, WaiterKey, Wish};
 use crate::time::game_time::{Frame, GameTime, Reading};
 
 /// Waits for a frame after a given one, and then for the gate. It can be used again and again.
@@ -18,20 +19,20 @@ struct NextFrame {
     /// The executor whose frames count.
     bound: Option<Rc<Core>>,
     after: u64,
-    waiter: Option<WaiterKey>,
+    sleeper: Option<SleeperKey>,
 }
 
 impl NextFrame {
     #[inline]
     #[track_caller]
     fn new() -> Self {
-        Self { gate: Gate::new(), bound: None, after: 0, waiter: None }
+        Self { gate: Gate::new(), bound: None, after: 0, sleeper: None }
     }
 
     /// Counts from the current frame.
-    #[inline]
+    #[inline(always)]
     fn restart(&mut self, core: &Rc<Core>) {
-        self.after = self.bound.get_or_insert_with(|| core.clone()).state.borrow().frame;
+        self.after = self.bound.get_or_insert_with(|| core.clone()).frame();
     }
 
     #[inline(always)]
@@ -40,43 +41,44 @@ impl NextFrame {
             self.restart(core);
         }
         let bound = self.bound.as_ref().unwrap_or(core);
-        let state = bound.state.borrow();
-        let (arrived, own) =
-            (state.frame > self.after, state.turn.is_own(cx.waker()) && Rc::ptr_eq(bound, core));
-        drop(state);
-        if arrived || own {
-            self.stop_waiting();
-        }
-        if arrived {
-            self.gate.poll(core, cx, Kind::Framed)
-        } else if own {
+        if bound.frame() > self.after {
+            self.stop_sleeping();
+            self.gate.pass(core, cx, Cause::Frame)
+        } else if core.turn().is_own(cx.waker()) && Rc::ptr_eq(bound, core) {
+            self.stop_sleeping();
             self.gate.wish(core, Wish::Frame)
         } else {
-            self.wait_with(cx.waker().clone());
+            self.sleep(cx.waker());
             self.gate.wait(core)
         }
     }
 
-    fn wait_with(&mut self, waker: Waker) {
-        let Some(bound) = &self.bound else { return };
-        let replaced = bound.state.borrow_mut().wait_for_frame(&mut self.waiter, waker);
-        drop(replaced);
+    #[inline(never)]
+    fn sleep(&mut self, waker: &Waker) {
+        if let Some(bound) = &self.bound {
+            let _old = bound.sleep_in(None, &mut self.sleeper, waker.clone());
+        }
     }
 
-    #[inline]
-    fn stop_waiting(&mut self) {
-        if let Some(waiter) = self.waiter.take()
-            && let Some(bound) = &self.bound
-        {
-            gate::forget(bound, waiter);
+    #[inline(always)]
+    fn stop_sleeping(&mut self) {
+        if self.sleeper.is_some() {
+            self.remove_sleeper();
+        }
+    }
+
+    #[inline(never)]
+    fn remove_sleeper(&mut self) {
+        if let Some((sleeper, bound)) = self.sleeper.take().zip(self.bound.as_ref()) {
+            let _old = bound.remove_sleeper(None, sleeper);
         }
     }
 }
 
 impl Drop for NextFrame {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.stop_waiting();
+        self.stop_sleeping();
     }
 }
 
@@ -173,7 +175,7 @@ impl Stream for Frames {
         let Self { next, last } = self.get_mut();
         Gate::in_task("frames", next.gate.at(), |core| {
             let (clock, time) = last.get_or_insert_with(|| {
-                let clock = core.state.borrow().running().0.time.clone();
+                let clock = core.time();
                 let time = clock.now();
                 (clock, time)
             });
@@ -237,7 +239,7 @@ impl<F: FnMut() -> bool> Future for WaitUntil<F> {
                 ready!(if next.bound.is_some() {
                     next.poll(core, cx)
                 } else {
-                    next.gate.poll(core, cx, Kind::Plain)
+                    next.gate.pass(core, cx, Cause::Plain)
                 });
                 if condition() {
                     *done = true;

@@ -6,8 +6,8 @@ use std::task::{Context, Poll, ready};
 use futures::stream::{FusedStream, Stream};
 use pin_project_lite::pin_project;
 
-use super::{Gate, debug_wait};
-use crate::state::Kind;
+use super::debug_wait;
+use crate::gate::{Cause, Gate};
 
 /// Checks the budget before each item of `stream`.
 ///
@@ -60,7 +60,7 @@ impl<S: Stream> Stream for Paced<S> {
             return Poll::Ready(None);
         }
         Gate::in_task("paced", this.gate.at(), |core| {
-            ready!(this.gate.poll(core, cx, Kind::Probe));
+            ready!(this.gate.pass(core, cx, Cause::Probe));
             let Poll::Ready(item) = this.stream.poll_next(cx) else { return this.gate.wait(core) };
             this.gate.commit(core);
             *this.done = item.is_none();

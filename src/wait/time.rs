@@ -8,9 +8,10 @@ use std::time::Duration;
 use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
-use super::{Gate, debug_wait};
+use super::debug_wait;
+use crate::executor::Core;
+use crate::gate::{Cause, Gate};
 use crate::policy::{NEVER, Nanos};
-use crate::state::{Core, Kind};
 use crate::time::clock::nanos;
 use crate::time::timers::Timer;
 
@@ -30,7 +31,7 @@ impl Alarm {
 
     pub(super) fn set(&mut self, core: &Core) -> Option<&mut Timer> {
         if let Self::Until(time) = *self {
-            let clock = core.state.borrow().running().0.time.clone();
+            let clock = core.time();
             // A time that has passed is a delay of zero. A timer would count as ended by this frame,
             // and a `Critical` loop of those would never be stopped.
             *self = match time.saturating_sub(clock.now()) {
@@ -41,7 +42,7 @@ impl Alarm {
         }
         // With no delay there is nothing to wait for, not even a frame.
         if let Self::Unset(delay @ 1..) = *self {
-            *self = Self::Set(Timer::new(core.state.borrow().running().0.time.clone(), delay));
+            *self = Self::Set(Timer::new(core.time(), delay));
         }
         match self {
             Self::Set(timer) => Some(timer),
@@ -57,20 +58,14 @@ impl Alarm {
         cx: &Context<'_>,
     ) -> Poll<Nanos> {
         let Some(timer) = self.set(core) else {
-            return gate.poll(core, cx, Kind::Plain).map(|()| 0);
+            return gate.pass(core, cx, Cause::Plain).map(|()| 0);
         };
         let Some(late) = timer.overdue_by() else {
-            let priority = core.state.borrow().running().1;
-            timer.arm(priority, cx.waker());
+            timer.arm(core.priority(), cx.waker());
             return gate.wait(core);
         };
         timer.disarm();
-        let passed = gate.poll(core, cx, Kind::Framed);
-        if passed.is_pending() {
-            let held = &mut core.state.borrow_mut().turn.marks.timer_held;
-            *held = late.saturating_add(1).max(*held);
-        }
-        passed.map(|()| late)
+        gate.pass(core, cx, Cause::Timer(late)).map(|()| late)
     }
 }
 

@@ -1,20 +1,17 @@
 //! A limit in game time on any future.
 
-use std::cell::RefMut;
 use std::error::Error;
-use std::num::NonZeroU64;
+use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
-use std::{fmt, mem};
 
 use futures::future::FusedFuture;
 use pin_project_lite::pin_project;
 
+use super::debug_wait;
 use super::time::Alarm;
-use super::{Gate, debug_wait};
-use crate::policy::Nanos;
-use crate::state::{Core, Kind};
+use crate::gate::{Cause, Gate};
 
 /// Gives `future` at most `duration` of game time, counted from the first poll.
 ///
@@ -57,8 +54,7 @@ pin_project! {
         expiry: Gate,
         alarm: Alarm,
         retry: Alarm,
-        // The serial number of the newest task or job when the time was found to be up. Results of
-        // later ones do not count, or a steady supply of them would hold it off for ever.
+        // A stamp from when the time was found to be up. Later results do not count.
         newest: Option<u64>,
     }
 }
@@ -71,19 +67,18 @@ impl<F: Future> Future for Timeout<F> {
         let this = self.project();
         let result = ready!(Gate::in_task("timeout", this.probe.at(), |core| {
             this.alarm.set(core);
-            ready!(this.probe.poll(core, cx, Kind::Probe));
-            let (polled, held) = watch_gate(core, || this.future.poll(cx));
+            ready!(this.probe.pass(core, cx, Cause::Probe));
+            let (polled, held) = core.watch_gate(|| this.future.poll(cx));
             if let Poll::Ready(output) = polled {
                 this.probe.commit(core);
                 return Poll::Ready(Ok(output));
             }
             let _: Poll<()> = this.probe.wait(core);
             let late = this.alarm.set(core).map_or(Some(0), |timer| timer.overdue_by());
-            let came_in_time = |late| {
-                let newest = *this.newest.get_or_insert_with(|| core.state.borrow().serial);
-                held.result.is_some_and(|serial| serial.get() <= newest) || held.timer > late
-            };
-            if late.is_some_and(came_in_time) {
+            // Once its time is up, it goes ahead of the branches inside it.
+            this.expiry.go_first(held.has_head());
+            let mut newest = || *this.newest.get_or_insert_with(|| core.stamp());
+            if late.is_some_and(|late| held.came_in_time(late, newest())) {
                 // What is being held back came in time. It wakes this when it goes on, unless it has
                 // been dropped since, so look again in the next frame too.
                 *this.retry = Alarm::new(Duration::from_nanos(1));
@@ -95,26 +90,6 @@ impl<F: Future> Future for Timeout<F> {
         (*this.alarm, *this.retry) = (Alarm::Over, Alarm::Over);
         Poll::Ready(result)
     }
-}
-
-/// What the budget held back during a poll.
-struct Held {
-    /// As `Marks::result_held`.
-    result: Option<NonZeroU64>,
-    /// As `Marks::timer_held`.
-    timer: Nanos,
-}
-
-fn watch_gate<R>(core: &Core, poll: impl FnOnce() -> R) -> (R, Held) {
-    let marks = || RefMut::map(core.state.borrow_mut(), |state| &mut state.turn.marks);
-    let result = marks().result_held.take();
-    let timer = mem::take(&mut marks().timer_held);
-    let polled = poll();
-    let mut marks = marks();
-    let held = Held { result: marks.result_held, timer: marks.timer_held };
-    result.into_iter().for_each(|serial| marks.hold_result(serial.get()));
-    marks.timer_held = timer.max(held.timer);
-    (polled, held)
 }
 
 impl<F: Future> FusedFuture for Timeout<F> {

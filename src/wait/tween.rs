@@ -9,7 +9,8 @@ use std::time::Duration;
 use futures::stream::{FusedStream, Stream};
 use futures::{FutureExt, StreamExt};
 
-use super::{Frames, Gate, YieldIfNeeded, frames, yield_if_needed};
+use super::{Frames, YieldIfNeeded, frames, yield_if_needed};
+use crate::gate::Gate;
 use crate::report::Line;
 
 /// Gives the part of `duration` that has passed: 0.0 at once, then one item a frame, and 1.0 last.

@@ -5,8 +5,8 @@ use std::task::{Context, Poll, ready};
 
 use futures::future::FusedFuture;
 
-use super::{Gate, debug_wait};
-use crate::state::Kind;
+use super::debug_wait;
+use crate::gate::{Cause, Gate};
 
 /// Goes on at once while there is time, and waits when the task's slice or the frame is spent.
 ///
@@ -47,10 +47,10 @@ impl Future for YieldIfNeeded {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        ready!(Gate::in_task("yield_if_needed", self.gate.at(), |core| self.gate.poll(
+        ready!(Gate::in_task("yield_if_needed", self.gate.at(), |core| self.gate.pass(
             core,
             cx,
-            Kind::Plain
+            Cause::Plain
         )));
         self.done = true;
         Poll::Ready(())
@@ -97,11 +97,11 @@ impl Future for YieldNow {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let this = self.get_mut();
         ready!(Gate::in_task("yield_now", this.gate.at(), |core| {
-            let turn = core.state.borrow().turn.serial;
+            let turn = core.turn().number();
             if *this.turn.get_or_insert(turn) == turn {
                 this.gate.yield_turn(core, cx)
             } else {
-                this.gate.poll(core, cx, Kind::Plain)
+                this.gate.pass(core, cx, Cause::Plain)
             }
         }));
         this.done = true;

@@ -65,7 +65,7 @@ impl Drop for Probe {
             let TaskModel { returned, panicked, cancelled, .. } = m.tasks[id];
             if !(returned || panicked || refused) {
                 require!(m, cancelled || m.closed, "task {id} was dropped without cause");
-                m.turn(Who::Task(id), false);
+                m.drop_turn(id);
             }
             m.tasks[id].drops += 1;
             m.progress_in = m.frame;

@@ -23,6 +23,8 @@ pub struct Tick {
     /// A late step that did not wait for a frame has been taken in the running turn.
     excuse_used: bool,
     overdue_used: bool,
+    /// A frame has begun, and has dropped no cancelled task.
+    may_drop: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +48,7 @@ impl Model {
             turn: None,
             excuse_used: false,
             overdue_used: false,
+            may_drop: begins_frame,
         });
         start + budget
     }
@@ -72,6 +75,14 @@ impl Model {
         let ends = events - tick.first_event < ENDLESS_TICK;
         require!(self, in_time, "{who:?} got a turn after the deadline");
         require!(self, ends, "{who:?} gets turns without end");
+    }
+
+    /// The first of a frame may come whatever the time.
+    pub fn drop_turn(&mut self, task: usize) {
+        match self.tick.as_mut().filter(|tick| tick.may_drop) {
+            Some(tick) => (tick.may_drop, tick.opening, tick.turn) = (false, false, None),
+            None => self.turn(Who::Task(task), false),
+        }
     }
 
     pub fn task_turn(&mut self, task: usize) {

@@ -1,0 +1,242 @@
+//! The life of a task: spawned, perhaps cancelled, finished, released.
+
+use std::any::TypeId;
+use std::cell::RefMut;
+use std::rc::Rc;
+
+use super::ready::Entry;
+use super::{Core, Service, State};
+use crate::gate::wake;
+use crate::group::node::GroupNode;
+use crate::policy::{Seated, SiteKey, Standing};
+use crate::report::Line;
+use crate::report::info::TaskInfo;
+use crate::task::cell::{Outlet, TaskCell};
+use crate::task::error::{TaskError, dispose};
+use crate::task::followers::News;
+use crate::task::slot::{Handle, Life, Options, Slot, TaskKey, TaskRef};
+
+impl Core {
+    /// Starts a task. The caller owns its handle, and must end that with `release`.
+    #[inline(always)]
+    pub(crate) fn spawn<F: Future + 'static>(
+        self: &Rc<Self>,
+        options: &Options,
+        at: Line,
+        future: F,
+    ) -> Result<(TaskKey, Outlet<F::Output>), TaskError> {
+        let mut state = self.state.borrow_mut();
+        if !state.takes_tasks(&options.group) {
+            drop(state);
+            return Err(self.refuse(options, at, dispose(future)));
+        }
+        let (key, origin) = (state.tasks.next_key(), state.sites.origin(at, TypeId::of::<F>()));
+        let (cell, outlet) = TaskCell::new(self, key, options.priority, future);
+        state.register(self, cell, options, (origin, at));
+        drop(state);
+        self.inbox.ring();
+        Ok((key, outlet))
+    }
+
+    /// For a future that has been dropped instead of spawned, which may have led to a `failure`.
+    #[cold]
+    fn refuse(&self, options: &Options, at: Line, failure: Option<TaskError>) -> TaskError {
+        if let Some(failure) = failure {
+            self.fail(TaskInfo::without_turns(options.name.clone(), at, options.priority), failure);
+        }
+        self.cancellation()
+    }
+
+    /// Whether a spawn into `group` would start a task.
+    pub(crate) fn takes_tasks(&self, group: &Rc<GroupNode>) -> bool {
+        self.state.borrow_mut().takes_tasks(group)
+    }
+
+    /// Makes a task that has just been spawned wait for all the clean-up that is due now.
+    pub(crate) fn start_after_cleanup(&self, task: TaskRef) {
+        let state = &mut *self.state.borrow_mut();
+        let Some(key) = state.find_live(task) else { return };
+        state.unqueue(key);
+        state.cleanup.push(&mut state.tasks, key, false);
+    }
+
+    /// The error for a task that is cancelled now.
+    #[cold]
+    pub(crate) fn cancellation(&self) -> TaskError {
+        match self.state.borrow().service {
+            Service::Open => TaskError::CANCELLED,
+            Service::Closing | Service::Closed => TaskError::EXECUTOR_DROPPED,
+        }
+    }
+
+    pub(crate) fn cancel(&self, key: TaskKey) {
+        let mut state = self.state.borrow_mut();
+        if state.tasks[key].life() == Life::Live {
+            let by_cancelled =
+                self.turn.task().is_some_and(|by| state.tasks[by].life() != Life::Live);
+            state.cancel(self, key, by_cancelled);
+            drop(state);
+            self.inbox.ring();
+        }
+    }
+
+    /// Cancels the task, unless it has ended.
+    pub(crate) fn cancel_if_live(&self, task: TaskRef) {
+        let key = self.state.borrow().find_live(task);
+        key.into_iter().for_each(|key| self.cancel(key));
+    }
+
+    /// Ends the handle's claim on the slot.
+    #[inline]
+    pub(crate) fn release(&self, key: TaskKey) {
+        let tasks = &mut self.state.borrow_mut().tasks;
+        let slot = &mut tasks[key];
+        slot.release();
+        if slot.life() == Life::Finished {
+            tasks.discard(key);
+        }
+    }
+
+    /// Calls `watcher`, which owns the task's handle, when the task has ended.
+    pub(crate) fn watch(&self, key: TaskKey, watcher: Box<dyn FnOnce()>) {
+        let mut state = self.state.borrow_mut();
+        state.tasks[key].watch();
+        state.watchers.insert(key, watcher);
+    }
+
+    pub(crate) fn task_ref(&self, key: TaskKey) -> TaskRef {
+        self.state.borrow().task_ref(key)
+    }
+
+    /// Whether the running task has a handle.
+    #[inline]
+    pub(crate) fn is_result_wanted(&self) -> bool {
+        self.state.borrow().tasks[self.turn.key()].handle() != Handle::Gone
+    }
+
+    /// Takes a task whose cell has just ended off the books.
+    #[inline(always)]
+    pub(super) fn finish<'a>(
+        self: &'a Rc<Self>,
+        mut guard: RefMut<'a, State>,
+        key: TaskKey,
+    ) -> RefMut<'a, State> {
+        let state = &mut *guard;
+        state.census.tasks -= 1;
+        state.census.shrinkage.remove();
+        let slot = &mut state.tasks[key];
+        state.flush.done(&mut slot.errand);
+        let (life, handle) = (slot.finish(), slot.handle());
+        let has_ties = !slot.refused.is_empty() || slot.followers.is_some() || slot.party.is_some();
+        if life != Life::Live || handle == Handle::Watched || has_ties || !slot.seat().is_out() {
+            return self.finish_slowly(guard, key, life);
+        }
+        if !slot.group().is_root() {
+            // A task may also return in the very turn in which its group is cancelled.
+            if slot.group().len() == 1 || state.groups.standing(slot) == Standing::Cancelled {
+                return self.finish_slowly(guard, key, life);
+            }
+            slot.group().count_out();
+            state.groups.dismiss(&mut state.tasks, key);
+        }
+        if handle == Handle::Gone {
+            state.tasks.discard(key);
+        }
+        guard
+    }
+
+    #[inline(never)]
+    fn finish_slowly<'a>(
+        self: &'a Rc<Self>,
+        mut guard: RefMut<'a, State>,
+        key: TaskKey,
+        life: Life,
+    ) -> RefMut<'a, State> {
+        let state = &mut *guard;
+        state.unqueue(key);
+        if life == Life::Live {
+            state.groups.dismiss(&mut state.tasks, key);
+        }
+        let (slot, mut orphans) = (&mut state.tasks[key], Vec::new());
+        let (group, serial, handle) = (slot.group().clone(), slot.serial(), slot.handle());
+        let cancelled =
+            life == Life::Cancelled || state.groups.standing(slot) == Standing::Cancelled;
+        // A wait can outlive its task, inside a future that other tasks share.
+        state.refusals.dismiss(slot, false, &mut orphans);
+        state.followers.tell(slot, News::Ended, &mut orphans);
+        let party = slot.party.take();
+        state.end_party(self, party);
+        let watcher = state.watchers.remove(&key);
+        if handle == Handle::Gone {
+            state.tasks.discard(key);
+        }
+        group.count_out();
+        drop(guard);
+
+        group.tell_joins();
+        orphans.into_iter().for_each(wake);
+        if cancelled {
+            self.resume_jobs_of(serial);
+        }
+        watcher.into_iter().for_each(|watcher| watcher());
+        self.state.borrow_mut()
+    }
+}
+
+impl State {
+    #[inline(always)]
+    fn takes_tasks(&mut self, group: &Rc<GroupNode>) -> bool {
+        self.service == Service::Open && !self.groups.marks(group).is_dropped()
+    }
+
+    fn register(
+        &mut self,
+        core: &Core,
+        cell: TaskCell,
+        options: &Options,
+        origin: (SiteKey, Line),
+    ) {
+        let (serial, spawner) = (self.census.next_serial(), self.errand_in_flush(core));
+        let errand = self.flush.spawned(spawner);
+        let key = self
+            .tasks
+            .insert_with(|| Slot::new(cell, options, serial, origin, core.frame(), errand));
+        self.census.tasks += 1;
+        self.census.shrinkage.add();
+        self.groups.enrol(&mut self.tasks, &options.group, key);
+        self.enqueue(core, key, Entry::Last);
+    }
+
+    /// Queues a live task to be dropped, ahead of other clean-up if that has led to it.
+    pub(in crate::executor) fn cancel(&mut self, core: &Core, key: TaskKey, is_consequence: bool) {
+        if core.turn.task() == Some(key) {
+            self.disturb_turn(core);
+        }
+        self.unqueue(key);
+        self.groups.dismiss(&mut self.tasks, key);
+        let slot = &mut self.tasks[key];
+        slot.cancel();
+        self.flush.done(&mut slot.errand);
+        let serial = slot.serial();
+        self.cleanup.push(&mut self.tasks, key, is_consequence);
+        self.suspend_jobs_of(core, serial);
+    }
+
+    pub(super) fn task_ref(&self, key: TaskKey) -> TaskRef {
+        TaskRef { serial: self.tasks[key].serial(), key }
+    }
+
+    fn life_of(&self, task: TaskRef) -> Life {
+        let slot = self.tasks.get(task.key).filter(|slot| slot.serial() == task.serial);
+        slot.map_or(Life::Finished, Slot::life)
+    }
+
+    /// The key of the task, unless it has been cancelled or has ended.
+    pub(in crate::executor) fn find_live(&self, task: TaskRef) -> Option<TaskKey> {
+        (self.life_of(task) == Life::Live).then_some(task.key)
+    }
+
+    pub(super) fn has_ended(&self, task: TaskRef) -> bool {
+        self.life_of(task) == Life::Finished
+    }
+}

@@ -1,0 +1,70 @@
+//! What the estimates and the cost table learn from a step.
+
+use super::State;
+use crate::gate::Step;
+use crate::policy::{Nanos, Sites, TINY};
+use crate::report::tally::Tally;
+use crate::task::slot::{Slot, TaskKey};
+
+/// Where steps are known to be tiny, only one turn in this many is learned from.
+const TINY_SAMPLING: u64 = 64;
+
+/// Learns from a step that ended `now`, unless it has nothing new to teach. After its `last` step, a
+/// task needs no estimate of its own.
+#[inline(always)]
+pub(super) fn learn(
+    (sites, tally): (&mut Sites, &Tally),
+    slot: &mut Slot,
+    step: Step,
+    now: Nanos,
+    last: bool,
+) {
+    if step.cost < TINY && step.run == 0 && step.trial.is_none() {
+        let is_known = if last {
+            !slot.serial().is_multiple_of(TINY_SAMPLING) && sites[step.site].estimate().is_tiny()
+        } else {
+            !slot.polls().is_multiple_of(TINY_SAMPLING) && slot.history.is_tiny_at(step.site)
+        };
+        if is_known || step.after_refusal {
+            return;
+        }
+    }
+    record((sites, tally), slot, &step, now, last);
+}
+
+fn record(
+    (sites, tally): (&mut Sites, &Tally),
+    slot: &mut Slot,
+    step: &Step,
+    now: Nanos,
+    last: bool,
+) {
+    let (site, cost) = (&mut sites[step.site], tally.believable(step.cost));
+    if tally.crosses_deadline(now - step.cost, now) {
+        site.count_late();
+    }
+    if let Some(trial) = step.trial {
+        site.doubt(trial, cost);
+        slot.history.doubt(step.site, trial, cost);
+    }
+    site.record(step.run, cost);
+    if last {
+        return;
+    }
+    if step.site == slot.origin() {
+        slot.history.first_step(cost);
+    } else {
+        slot.history.record(step.site, site, step.run, cost);
+    }
+}
+
+impl State {
+    /// Ends the running step of a turn whose passage is open.
+    #[inline]
+    pub(super) fn end_step(&mut self, core: &super::Core, key: TaskKey, now: Nanos, last: bool) {
+        let slot = &mut self.tasks[key];
+        let passage = self.passage.as_mut().expect("the passage is open");
+        let step = passage.end_step(&core.turn, now, slot.origin().on_wake());
+        learn((&mut self.sites, &self.tally), slot, step, now, last);
+    }
+}

@@ -1,0 +1,274 @@
+//! The one core that an executor, its handles and its waits share.
+//!
+//! Each mechanism in [`State`] keeps its own fields to itself and knows nothing of the others. The
+//! files here only connect them. Waits and handles call [`Core`]'s methods, and see none of this.
+//!
+//! **No user code runs while the state is borrowed.** That includes waking, cloning or dropping a
+//! waker, and dropping a future, a closure or a result. Methods of `State` hand such things back,
+//! and methods of `Core` deal with them after the borrow has ended.
+
+mod check;
+mod criticals;
+mod failures;
+mod gate;
+mod groups;
+mod job_control;
+mod jobs;
+mod life;
+mod listing;
+mod measure;
+mod pick;
+mod priorities;
+mod ready;
+mod turn;
+mod waits;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::Waker;
+
+pub(super) use pick::{Leave, Pick};
+pub(super) use turn::Begun;
+
+use super::flush::Flush;
+use crate::collections::Arena;
+use crate::gate::{Passage, Refusals, Turn, Wakeups};
+use crate::group::node::GroupNode;
+use crate::group::tree::Groups;
+use crate::job::pool::{Pool, Threads};
+use crate::job::table::{JobKey, Jobs};
+use crate::job::work::Work;
+use crate::policy::{
+    Budget, Cleanup, Nanos, Overdue, Priority, PrioritySet, Queues, Reason, Sites,
+};
+use crate::report::tally::Tally;
+use crate::sys::heap::Shrinkage;
+use crate::sys::inbox::{Bell, Inbox};
+use crate::task::cell::RunReport;
+use crate::task::error::{catch, dispose};
+use crate::task::failures::{Failures, Hook};
+use crate::task::followers::Followers;
+use crate::task::lending::Lending;
+use crate::task::slot::{Slot, TaskKey};
+use crate::time::clock::Clock;
+use crate::time::game_time::GameTime;
+
+/// Work that another thread wants done on the executor's.
+pub(crate) type Call = Box<dyn FnOnce(&Rc<Core>) + Send>;
+
+pub(crate) enum Message {
+    /// The task may have had its turn since, or even have ended.
+    Wake(TaskKey),
+    Reply(Work<JobKey>),
+    Call(Call),
+}
+
+pub(crate) struct Core {
+    pub(super) state: RefCell<State>,
+    turn: Turn,
+    frame: Cell<u64>,
+    /// Why the tasks that are being woken now are ready.
+    pub(super) waking_for: Cell<Reason>,
+    run_report: RunReport,
+    /// Room for the wakers that go before a turn, kept to spare an allocation.
+    pub(super) heralds: Cell<Vec<Waker>>,
+    pub(super) clock: Clock,
+    inbox: Arc<Inbox<Message>>,
+    /// The node of tasks that are in no group. Its time is game time.
+    root: Rc<GroupNode>,
+    /// The time that real-time groups follow.
+    pub(super) real_time: Rc<GameTime>,
+    /// `None` when jobs run inside ticks.
+    pool: Option<Pool<JobKey>>,
+    hook: RefCell<Option<Hook>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Service {
+    #[default]
+    Open,
+    /// The executor is dropping its tasks.
+    Closing,
+    Closed,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    // Tasks, and what they own.
+    pub(super) tasks: Arena<Slot>,
+    census: Census,
+    pub(super) groups: Groups,
+    pub(super) jobs: Jobs,
+    lending: Lending,
+    followers: Followers,
+    pub(super) failures: Failures,
+    /// What to do when a task ends, for the few handles that nobody polls.
+    watchers: BTreeMap<TaskKey, Box<dyn FnOnce()>>,
+
+    // What runs next.
+    pub(super) budget: Budget,
+    pub(super) queues: Queues<Slot>,
+    pub(super) overdue: Overdue<Slot>,
+    pub(super) cleanup: Cleanup<Slot>,
+    pub(super) criticals: criticals::Criticals,
+    pub(super) flush: Flush,
+    sites: Sites,
+    pub(super) wakeups: Wakeups,
+    /// The priorities that may have chores, mail aside.
+    pub(super) chores: PrioritySet,
+
+    // The running turn.
+    running: turn::Running,
+    passage: Option<Passage>,
+    refusals: Refusals,
+    pub(super) tally: Tally,
+
+    pub(super) service: Service,
+}
+
+/// Counts and numbers what has been made.
+#[derive(Default)]
+struct Census {
+    /// Tasks whose future has not been dropped.
+    tasks: usize,
+    /// Numbers tasks, jobs, groups and waits for events in the order they were made.
+    serial: u64,
+    shrinkage: Shrinkage,
+}
+
+impl Census {
+    #[inline]
+    fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+}
+
+impl Core {
+    pub(super) fn new(
+        clock: Clock,
+        threads: Threads,
+        hook: Option<Hook>,
+        bell: Option<Bell>,
+    ) -> Rc<Self> {
+        let inbox = Arc::new(Inbox::new(bell));
+        let replies = inbox.clone();
+        let pool = Pool::start(threads, &clock, move |priority, reply| {
+            replies.push(priority, Message::Reply(reply));
+        });
+        Rc::new(Self {
+            state: RefCell::default(),
+            turn: Turn::default(),
+            frame: Cell::new(0),
+            waking_for: Cell::new(Reason::Woken),
+            run_report: RunReport::default(),
+            heralds: Cell::default(),
+            clock,
+            inbox,
+            root: GroupNode::root(GameTime::new(None)),
+            real_time: GameTime::new(None),
+            pool,
+            hook: RefCell::new(hook),
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn turn(&self) -> &Turn {
+        &self.turn
+    }
+
+    #[inline(always)]
+    pub(crate) fn now(&self) -> Nanos {
+        self.clock.now()
+    }
+
+    /// The number of the current frame.
+    #[inline(always)]
+    pub(crate) fn frame(&self) -> u64 {
+        self.frame.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn inbox(&self) -> &Arc<Inbox<Message>> {
+        &self.inbox
+    }
+
+    #[inline]
+    pub(crate) fn root(&self) -> &Rc<GroupNode> {
+        &self.root
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_report(&self) -> &RunReport {
+        &self.run_report
+    }
+
+    /// The roots of game time and of real time.
+    pub(super) fn times(&self) -> [&Rc<GameTime>; 2] {
+        [self.root.time(), &self.real_time]
+    }
+
+    /// Moves both times on, and makes due what waited for the frame.
+    pub(super) fn begin_frame(&self, deltas: [Nanos; 2]) {
+        let state = &mut *self.state.borrow_mut();
+        self.frame.set(self.frame() + 1);
+        self.times().into_iter().zip(deltas).for_each(|(time, delta)| time.advance(delta));
+        state.queues.begin_frame(&mut state.tasks);
+        state.wakeups.release(None);
+        state.note_all_chores(self);
+    }
+
+    pub(super) fn receive(self: &Rc<Self>, message: Message) {
+        match message {
+            Message::Wake(key) => {
+                let state = &mut *self.state.borrow_mut();
+                if state.tasks.get(key).is_some_and(Slot::is_woken) {
+                    state.make_ready(self, key);
+                }
+            }
+            Message::Reply(reply) => self.settle_job(reply),
+            // It drops the caller's closure if the executor is closing, and that may panic.
+            Message::Call(call) => drop(dispose(catch(|| call(self)))),
+        }
+    }
+
+    /// A lower bound on the ready work, which is zero only if there is none.
+    pub(super) fn backlog(&self) -> usize {
+        let state = self.state.borrow();
+        let chores = Priority::ALL.into_iter().filter(|&it| state.chores.contains(it));
+        let chores: usize = chores.map(|priority| state.chores_left(self, priority)).sum();
+        state.queues.len() + state.cleanup.len() + state.groups.sweeps() + chores + self.inbox.len()
+    }
+}
+
+impl State {
+    /// A lower bound on the chores that are due at `priority`, mail aside.
+    fn chores_left(&self, core: &Core, priority: Priority) -> usize {
+        usize::from(self.wakeups.has_due(priority))
+            + self.groups.chores(priority)
+            + core.times().into_iter().filter(|time| time.has_due(priority)).count()
+    }
+
+    pub(super) fn note_chores(&mut self, core: &Core, priority: Priority) {
+        self.chores.set(priority, self.chores_left(core, priority) > 0);
+    }
+
+    fn note_all_chores(&mut self, core: &Core) {
+        Priority::ALL.into_iter().for_each(|priority| self.note_chores(core, priority));
+    }
+
+    /// Leaves wakers for a chore to wake.
+    fn wake_later(&mut self, wakers: impl IntoIterator<Item = Waker>) {
+        for waker in wakers {
+            self.wakeups.defer(waker);
+            self.chores.set(Priority::High, true);
+        }
+    }
+
+    /// Tasks whose future has not been dropped.
+    pub(super) fn live_tasks(&self) -> usize {
+        self.census.tasks
+    }
+}

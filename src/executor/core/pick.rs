@@ -1,0 +1,261 @@
+//! Choosing the next turn.
+
+use super::ready::Entry;
+use super::{Core, State};
+use crate::gate::Occasion;
+use crate::policy::{
+    Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Position, Priority, Search, Seated, SiteKey,
+    Standing, Trial, Verdict,
+};
+use crate::report::Line;
+use crate::task::slot::{Life, Slot, TaskKey};
+
+/// Leave for one turn.
+pub(in crate::executor) struct Leave {
+    pub(super) key: TaskKey,
+    /// The lane that it comes from, and that its time is charged to.
+    pub(super) lane: Option<Lane>,
+    pub(super) ground: Ground,
+    pub(super) occasion: Occasion,
+    pub(super) grant: Grant,
+    /// How long the turn may last, whatever its slice.
+    pub(super) allowance: Nanos,
+    pub(super) trial: Option<(SiteKey, Trial)>,
+}
+
+impl Leave {
+    fn forced(key: TaskKey, lane: Option<Lane>, occasion: Occasion, grant: Grant) -> Self {
+        Self { key, lane, ground: Ground::Forced, occasion, grant, allowance: NEVER, trial: None }
+    }
+}
+
+pub(in crate::executor) enum Pick {
+    Turn(Leave),
+    /// A task was moved aside, or a little was done. Read the clock and pick again.
+    Again,
+    Nothing,
+}
+
+impl State {
+    /// The facts about the first step of a turn, which is to be at `site`.
+    #[inline(always)]
+    pub(super) fn case(&self, slot: &Slot, site: SiteKey, now: Nanos, grant: Grant) -> Case {
+        Case {
+            now,
+            deadline: self.budget.deadline(),
+            turn_end: NEVER,
+            expected: slot.history.expected(site, || &self.sites[site], self.budget.scale()),
+            grant,
+            standing: Standing::Free,
+            in_order: true,
+        }
+    }
+
+    /// The site of the step that a task's next turn is for.
+    fn next_site(&self, slot: &Slot) -> SiteKey {
+        self.refusals.head_site(slot).unwrap_or_else(|| slot.resumes_at().0)
+    }
+
+    /// Moves a task aside if its group has been cancelled or paused, and says whether it did.
+    fn set_aside(&mut self, core: &Core, key: TaskKey) -> bool {
+        match self.groups.standing(&self.tasks[key]) {
+            Standing::Free => return false,
+            Standing::Cancelled => self.cancel(core, key, true),
+            Standing::Paused => self.park(key),
+        }
+        true
+    }
+
+    /// The next ordinary turn that fits the budget.
+    pub(in crate::executor) fn pick(&mut self, core: &Core, now: Nanos) -> Pick {
+        let choice = match self.queues.search(&self.tasks) {
+            Search::Found(choice) => choice,
+            Search::Again => return Pick::Again,
+            Search::Nothing => return Pick::Nothing,
+        };
+        let (key, lane) = (choice.task, choice.lane);
+        if self.set_aside(core, key) || self.move_to_own_account(core, key) {
+            return Pick::Again;
+        }
+        if !self.flush.wants(&mut self.tasks[key].errand) {
+            self.queues.set_aside(&mut self.tasks, &choice);
+            return Pick::Again;
+        }
+        let slot = &self.tasks[key];
+        if slot.slice.is_spent() {
+            // It sits out a round, to pay for a long step.
+            self.unqueue(key);
+            self.enqueue(core, key, Entry::Last);
+            return Pick::Again;
+        }
+
+        let was_held = matches!(self.queues.position(slot), Position::Held(_));
+        let site = self.next_site(slot);
+        let case = self.case(slot, site, now, self.budget.grant(was_held));
+        if case.judge() != Verdict::Go {
+            let room = case.deadline - now;
+            self.overdue.passed_over(lane, key, slot.last_frame(), room);
+            self.note_held(core, key, site, case.expected);
+            self.queues.hold(&mut self.tasks, &choice, (site, case.expected.bare), room);
+            return Pick::Again;
+        }
+        let wasted = self.budget.wasted().filter(|_| was_held);
+        let trial = trial(&case, self.watched_room(lane, key), wasted).map(|trial| (site, trial));
+        let occasion = if self.flush.is_running() { Occasion::Flush } else { Occasion::Ordinary };
+        let (ground, allowance) = (choice.ground, choice.allowance);
+        Pick::Turn(Leave {
+            key,
+            lane: Some(lane),
+            ground,
+            occasion,
+            grant: case.grant,
+            allowance,
+            trial,
+        })
+    }
+
+    fn watched_room(&self, lane: Lane, key: TaskKey) -> Option<Nanos> {
+        self.overdue.watched(lane).filter(|&(task, _)| task == key).map(|(_, room)| room)
+    }
+
+    /// Tells the reports of a step that does not fit.
+    fn note_held(&mut self, core: &Core, key: TaskKey, site: SiteKey, expected: Expected) {
+        self.sites[site].count_held();
+        let slot = &self.tasks[key];
+        // Stopping before the deadline is what a grinder does in every frame, and no news.
+        let is_stuck = slot.last_frame() != core.frame() as u32 || slot.polls() == 0;
+        if is_stuck || expected.bare > self.budget.scale() {
+            self.tally.note_held(slot.name(), &self.sites[site], expected.bare);
+        }
+    }
+
+    /// The next of this frame's `Critical` turns.
+    pub(in crate::executor) fn pick_critical(&mut self, core: &Core) -> Pick {
+        let Some(task) = self.criticals.pop() else { return Pick::Nothing };
+        let Some(key) = self.find_live(task) else { return Pick::Again };
+        let slot = &mut self.tasks[key];
+        slot.unlist();
+        match self.queues.position(slot).lane().filter(|_| slot.priority() == Priority::Critical) {
+            Some(lane) if !self.set_aside(core, key) => {
+                Pick::Turn(Leave::forced(key, Some(lane), Occasion::Critical, Grant::Deadline))
+            }
+            _ => Pick::Again,
+        }
+    }
+
+    /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
+    pub(in crate::executor) fn count_waits(&mut self) {
+        for lane in Lane::ALL {
+            if self.queues.len_of(lane) == 0 {
+                self.overdue.reset(lane);
+                continue;
+            }
+            self.overdue.count_frame(lane);
+            let Some((key, _)) = self.overdue.watched(lane) else { continue };
+            let slot =
+                self.tasks.get(key).filter(|slot| self.queues.position(slot).lane() == Some(lane));
+            if slot.is_none_or(|slot| self.queues.left_under_caps(slot.seat().account()).is_none())
+            {
+                self.overdue.unwatch(lane);
+            }
+        }
+    }
+
+    /// One step for the task that has waited longest in an overdue lane, whatever the time.
+    pub(in crate::executor) fn pick_overdue(&mut self, core: &Core, lane: Lane) -> Pick {
+        let watched = self.overdue.watched(lane).map(|(key, _)| key);
+        let first = watched.or_else(|| self.queues.first_in(&self.tasks, lane));
+        // `Critical` tasks have just had their turns, and gone behind any others.
+        let Some(key) = first.filter(|&key| self.tasks[key].priority() != Priority::Critical)
+        else {
+            self.overdue.reset(lane);
+            return Pick::Nothing;
+        };
+        if self.set_aside(core, key) || self.move_to_own_account(core, key) {
+            self.overdue.unwatch(lane);
+            return Pick::Again;
+        }
+        let site = self.next_site(&self.tasks[key]);
+        let trial = self.watched_room(lane, key).map(|room| (site, Trial { room, excused: true }));
+        let leave = Leave::forced(key, Some(lane), Occasion::Overdue, Grant::Deadline);
+        Pick::Turn(Leave { allowance: 0, trial, ..leave })
+    }
+
+    #[inline(always)]
+    pub(in crate::executor) fn has_cleanup(&self) -> bool {
+        self.cleanup.len() | self.groups.sweeps() != 0
+    }
+
+    /// The next piece of clean-up, if it may start with `grant`. With `politely`, only if it also
+    /// leaves other work its half of the tick.
+    pub(in crate::executor) fn pick_cleanup(
+        &mut self,
+        core: &Core,
+        now: Nanos,
+        grant: Grant,
+        politely: bool,
+    ) -> Pick {
+        let front = self.cleanup.front(self.groups.sweeps() > 0);
+        let doomed = front.filter(|&key| self.tasks[key].life() == Life::Cancelled);
+        let case = doomed.map(|key| {
+            let slot = &self.tasks[key];
+            self.case(slot, slot.origin().on_drop(), now, grant)
+        });
+        if politely && !self.budget.may_clean(case.map_or(0, |case| case.expected.padded)) {
+            return Pick::Nothing;
+        }
+        match (front, case) {
+            (Some(key), Some(case)) if case.judge() == Verdict::Go => self.pick_to_drop(key),
+            (Some(_), Some(_)) => Pick::Nothing,
+            // It replaces a task that is gone now.
+            (Some(key), None) => {
+                self.unqueue(key);
+                self.enqueue_ready(core, key);
+                Pick::Again
+            }
+            (None, _) if self.sweep(core) => Pick::Again,
+            (None, _) => Pick::Nothing,
+        }
+    }
+
+    /// The turn that drops a cancelled task.
+    pub(in crate::executor) fn pick_to_drop(&self, key: TaskKey) -> Pick {
+        Pick::Turn(Leave::forced(key, None, Occasion::Drop, Grant::Nothing))
+    }
+
+    /// A turn in a phase for a task that waits for it `at` a line, if the step there may start with
+    /// `grant`. `room` is the time in which it did not fit in the last run.
+    pub(in crate::executor) fn pick_in_phase(
+        &mut self,
+        core: &Core,
+        (key, at, room): (TaskKey, Line, Option<Nanos>),
+        now: Nanos,
+        grant: Grant,
+    ) -> Result<Leave, Verdict> {
+        let slot = &self.tasks[key];
+        let (site, standing) = (self.sites.awaited(slot.origin(), at), self.groups.standing(slot));
+        let case = Case { standing, ..self.case(slot, site, now, grant) };
+        match case.judge() {
+            Verdict::Go => {}
+            Verdict::DoesNotFit => {
+                self.note_held(core, key, site, case.expected);
+                return Err(Verdict::DoesNotFit);
+            }
+            verdict => return Err(verdict),
+        }
+        // Every wait of a `Critical` task goes on. Others have the grant for one step only.
+        let is_critical = slot.priority() == Priority::Critical;
+        let occasion = Occasion::Phase(if is_critical { Grant::Deadline } else { Grant::Slice });
+        let allowance = if grant == Grant::Deadline && !is_critical { 0 } else { NEVER };
+        let wasted = room.filter(|&room| room >= self.budget.length() / 4);
+        let trial = trial(&case, room, wasted).map(|trial| (site, trial));
+        Ok(Leave { allowance, trial, ..Leave::forced(key, None, occasion, grant) })
+    }
+}
+
+/// Whether a step that is about to start tests its estimate. It does if it did not fit in some `room`
+/// and needs its grant even now, or if holding it back `wasted` much of a tick.
+fn trial(case: &Case, room: Option<Nanos>, wasted: Option<Nanos>) -> Option<Trial> {
+    let excused = Case { grant: Grant::Margin, ..*case }.judge() != Verdict::Go;
+    room.filter(|_| excused).or(wasted).map(|room| Trial { room, excused })
+}

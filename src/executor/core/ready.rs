@@ -1,0 +1,150 @@
+//! Putting tasks in the queues, and taking them out.
+
+use super::{Core, State};
+use crate::collections::Joint;
+use crate::group::tree::Groups;
+use crate::policy::{Lane, Position, Queued, Queues, Reason, Seated};
+use crate::task::followers::News;
+use crate::task::slot::{Life, Slot, TaskKey};
+
+/// The ways into a queue.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Entry {
+    /// Its wait has ended. It goes ahead of those that grind, until it has used a slice in this
+    /// frame. So tasks that keep waking each other cannot shut the rest out.
+    Woken(Reason),
+    /// Behind all others of its priority, with a new slice.
+    Last,
+    NextFrame,
+}
+
+/// Settles the task's slice and account, and puts it in the queue that `entry` leads to.
+#[inline(always)]
+pub(super) fn link(
+    (queues, groups): (&mut Queues<Slot>, &mut Groups),
+    (key, slot): (TaskKey, &mut Slot),
+    entry: Entry,
+    frame: u64,
+) -> Joint<Slot, Queued> {
+    if queues.has_accounts() {
+        let account = groups.marks(slot.group()).account();
+        slot.seat_mut().assign(account);
+    }
+    // With an endless slice, tasks are served strictly in the order in which they became ready.
+    let lane = |slot: &Slot, reason| {
+        Lane::new(slot.priority(), if slot.slice.is_endless() { Reason::Round } else { reason })
+    };
+    match entry {
+        Entry::NextFrame => {
+            slot.slice.reset();
+            return queues.link_next_frame(slot, key, lane(slot, Reason::Frame));
+        }
+        Entry::Woken(reason) => {
+            if slot.last_frame() != frame as u32 {
+                slot.slice.reset();
+            }
+            if !slot.slice.is_spent() {
+                return queues.link_back(slot, key, lane(slot, reason));
+            }
+        }
+        Entry::Last => {}
+    }
+    slot.slice.top_up();
+    queues.link_back(slot, key, Lane::new(slot.priority(), Reason::Round))
+}
+
+impl Core {
+    /// Hears that a waker on this thread has woken a task.
+    #[inline]
+    pub(crate) fn woken(&self, key: TaskKey) {
+        self.state.borrow_mut().make_ready(self, key);
+    }
+}
+
+impl State {
+    /// Sees to it that a task gets a turn.
+    #[inline]
+    pub(super) fn make_ready(&mut self, core: &Core, key: TaskKey) {
+        let slot = &self.tasks[key];
+        let reason = match self.queues.position(slot) {
+            // The end of its turn decides.
+            _ if core.turn.task() == Some(key) => return,
+            Position::Out if slot.life() == Life::Cancelled => {
+                return self.cleanup.push(&mut self.tasks, key, true);
+            }
+            Position::Out => core.waking_for.get(),
+            // It still waits for the frame too, and must not get behind a flood of other wakes.
+            Position::NextFrame(_) => {
+                self.queues.remove(&mut self.tasks, key);
+                Reason::Frame
+            }
+            Position::Ready(_) | Position::Held(_) | Position::Cleanup | Position::Parked => return,
+        };
+        let waker = self.errand_in_flush(core);
+        self.flush.woken(&mut self.tasks[key].errand, waker);
+        self.enqueue(core, key, Entry::Woken(reason));
+    }
+
+    /// Queues a task that is in no queue.
+    #[inline]
+    pub(super) fn enqueue(&mut self, core: &Core, key: TaskKey, entry: Entry) {
+        let slot = &mut self.tasks[key];
+        self.criticals.note(key, slot);
+        link((&mut self.queues, &mut self.groups), (key, slot), entry, core.frame())
+            .close(&mut self.tasks);
+    }
+
+    /// Queues a task that has something to do: behind the others if it has not started.
+    pub(super) fn enqueue_ready(&mut self, core: &Core, key: TaskKey) {
+        let is_new = self.tasks[key].polls() == 0;
+        self.enqueue(core, key, if is_new { Entry::Last } else { Entry::Woken(Reason::Woken) });
+    }
+
+    /// Takes a task out of wherever it is, and says where that was.
+    pub(super) fn unqueue(&mut self, key: TaskKey) -> Position {
+        let position = self.queues.position(&self.tasks[key]);
+        match position {
+            Position::Out => {}
+            Position::Cleanup => self.cleanup.remove(&mut self.tasks, key),
+            Position::Parked => Groups::unpark(&mut self.tasks[key]),
+            _ => self.queues.remove(&mut self.tasks, key),
+        }
+        position
+    }
+
+    /// Queues a task again that was taken out of `position`, after its priority or account changed.
+    pub(super) fn requeue(&mut self, core: &Core, key: TaskKey, position: Position) {
+        match position.lane().map(Lane::reason) {
+            Some(Reason::Frame) => self.enqueue(core, key, Entry::Woken(Reason::Frame)),
+            _ if matches!(position, Position::NextFrame(_)) => {
+                self.enqueue(core, key, Entry::NextFrame)
+            }
+            _ => self.enqueue_ready(core, key),
+        }
+    }
+
+    /// Moves a queued task to its group's account, if it is in another. Says whether it was.
+    pub(super) fn move_to_own_account(&mut self, core: &Core, key: TaskKey) -> bool {
+        let slot = &self.tasks[key];
+        let position = self.queues.position(slot);
+        let is_astray = self.groups.marks(slot.group()).account() != slot.seat().account()
+            && (position.lane().is_some() || matches!(position, Position::NextFrame(_)));
+        if is_astray {
+            self.unqueue(key);
+            self.requeue(core, key, position);
+        }
+        is_astray
+    }
+
+    /// Moves a ready task of a paused group out of the way.
+    pub(super) fn park(&mut self, key: TaskKey) {
+        self.unqueue(key);
+        let (slot, mut wakers) = (&mut self.tasks[key], Vec::new());
+        self.flush.excuse(&mut slot.errand);
+        Groups::park(slot, key);
+        // Its refused branches may be inside a shared future, which other tasks can go on with.
+        self.refusals.call_all(slot, &mut wakers);
+        self.followers.tell(slot, News::Parked, &mut wakers);
+        self.wake_later(wakers);
+    }
+}

@@ -1,0 +1,374 @@
+//! Beginning and ending a turn.
+//!
+//! The *plain* turn is the commonest: the next in the root's queues, of a task with no refused
+//! branch, in which no await leaves the gate's fast paths. It has its own short way in and out. All
+//! others open a [`Passage`].
+
+use std::cell::RefMut;
+use std::ptr;
+use std::rc::Rc;
+use std::task::Waker;
+
+use super::measure::learn;
+use super::ready::{Entry, link};
+use super::{Core, Leave, State};
+use crate::gate::{Occasion, Opening, Passage, Step, Wish, wake};
+use crate::policy::{
+    Grant, Ground, Lane, NEVER, Nanos, Position, Queues, Reason, Seated, SiteKey, Standing, Trial,
+    Verdict,
+};
+use crate::report::Line;
+use crate::task::cell::{TaskCell, Turned};
+use crate::task::followers::News;
+use crate::task::slot::{Life, TaskKey};
+
+/// The terms on which the running turn began.
+#[derive(Clone, Copy)]
+pub(super) struct Running {
+    pub(super) start: Nanos,
+    /// Where it began, and whether that is an await.
+    site: (SiteKey, bool),
+    lane: Option<Lane>,
+    grant: Grant,
+    /// It counts only while the passage is open.
+    ground: Ground,
+}
+
+impl Default for Running {
+    fn default() -> Self {
+        let (site, grant) = ((SiteKey::FIRST, false), Grant::Nothing);
+        Self { start: 0, site, lane: None, grant, ground: Ground::Order }
+    }
+}
+
+/// A turn that has begun, and whose cell is to be polled once the state is no longer borrowed.
+pub(in crate::executor) struct Begun {
+    pub(in crate::executor) key: TaskKey,
+    pub(in crate::executor) cell: TaskCell,
+}
+
+impl State {
+    /// Begins the next turn if it is a plain one that may start. Otherwise it changes nothing.
+    #[inline(always)]
+    pub(in crate::executor) fn begin_plain_turn(
+        &mut self,
+        core: &Core,
+        now: Nanos,
+    ) -> Option<Begun> {
+        let (key, lane) = self.queues.plain_front()?;
+        let slot = &self.tasks[key];
+        if !slot.refused.is_empty()
+            || slot.slice.is_spent()
+            || self.groups.standing(slot) != Standing::Free
+        {
+            return None;
+        }
+        let (site, grant) = (slot.resumes_at(), self.budget.grant(false));
+        if self.case(slot, site.0, now, grant).judge() != Verdict::Go {
+            return None;
+        }
+        let running = &mut self.running;
+        (running.start, running.site, running.lane, running.grant) = (now, site, Some(lane), grant);
+        let slot = &mut self.tasks[key];
+        core.turn.begin(key, slot.waiting_at(), site.1);
+        let (cell, next) = (slot.begin_turn(), Queues::unseat(slot));
+        self.queues.take_front(&mut self.tasks, lane, next);
+        Some(Begun { key, cell })
+    }
+
+    /// Begins any turn. What is put in `wakers` has to be woken before the task is polled.
+    pub(in crate::executor) fn begin_turn(
+        &mut self,
+        core: &Core,
+        leave: Leave,
+        now: Nanos,
+        wakers: &mut Vec<Waker>,
+    ) -> Begun {
+        let Leave { key, lane, ground, occasion, grant, allowance, trial } = leave;
+        let in_phase = matches!(occasion, Occasion::Phase(_));
+        // Other work that is ready keeps its place through a turn in a phase.
+        if !in_phase || self.queues.position(&self.tasks[key]).lane().is_none() {
+            self.unqueue(key);
+        }
+        let slot = &mut self.tasks[key];
+        let site = match occasion {
+            Occasion::Drop => (slot.origin().on_drop(), false),
+            Occasion::Phase(_) => (slot.origin().on_wake(), false),
+            _ => slot.resumes_at(),
+        };
+        if in_phase {
+            if slot.seat().is_out() {
+                slot.slice.reset();
+                let account = self.groups.marks(slot.group()).account();
+                slot.seat_mut().assign(account);
+            }
+            self.followers.tell(slot, News::PhaseTurn, wakers);
+        }
+        if occasion != Occasion::Drop {
+            wakers.extend(self.refusals.call_head(slot));
+        }
+        let head = slot.refused.front();
+        if occasion == Occasion::Flush {
+            self.flush.spend(slot.errand);
+            // Results do not wait for their place in a flush.
+            self.refusals.dismiss(slot, true, wakers);
+        }
+        self.running = Running { start: now, site, lane, grant, ground };
+        core.turn.begin(key, slot.waiting_at(), site.1);
+        core.turn.set_for_dropping(occasion == Occasion::Drop);
+        let cell = slot.begin_turn();
+        let is_usual = (occasion, ground, allowance) == (Occasion::Ordinary, Ground::Order, NEVER);
+        if !is_usual || head.is_some() || trial.is_some() {
+            self.open_passage(key, occasion, allowance, trial);
+        }
+        Begun { key, cell }
+    }
+
+    fn open_passage(
+        &mut self,
+        key: TaskKey,
+        occasion: Occasion,
+        allowance: Nanos,
+        trial: Option<(SiteKey, Trial)>,
+    ) {
+        let (slot, Running { start, site, grant, .. }) = (&self.tasks[key], self.running);
+        // With no deadline either, an endless slice would hold a flush up for ever.
+        let end =
+            slot.slice.end(start, occasion == Occasion::Flush).min(start.saturating_add(allowance));
+        let head = slot.refused.front();
+        self.passage =
+            Some(Passage::open(Opening { occasion, grant, start, end, site, head, trial }));
+    }
+
+    /// The running turn's passage. A turn that has been plain so far no longer is.
+    #[inline]
+    pub(super) fn passage(&mut self, core: &Core) -> &mut Passage {
+        if self.passage.is_none() {
+            self.running.ground = Ground::Order;
+            self.open_passage(core.turn.key(), Occasion::Ordinary, NEVER, None);
+        }
+        self.passage.as_mut().expect("it has just been opened")
+    }
+
+    /// For a change to the running task, which its next await and the end of its turn must notice.
+    pub(super) fn disturb_turn(&mut self, core: &Core) {
+        self.passage(core);
+        core.turn.close_fast_paths();
+    }
+}
+
+impl Core {
+    #[inline(always)]
+    pub(in crate::executor) fn end_turn<'a>(
+        self: &'a Rc<Self>,
+        key: TaskKey,
+        turned: Turned,
+        now: Nanos,
+    ) -> RefMut<'a, State> {
+        let mut guard = self.state.borrow_mut();
+        let state = &mut *guard;
+        let (cell, lane) = match (turned, state.running.lane.filter(|_| state.passage.is_none())) {
+            (Turned::Pending(cell), Some(lane)) => (Some(cell), lane),
+            (Turned::Ended, Some(lane)) => (None, lane),
+            (turned, _) => return self.end_any_turn(guard, key, turned, now),
+        };
+        let (ended, Running { start, site: (site, at_await), .. }) =
+            (cell.is_none(), state.running);
+        let (slot, cost, step_at) = (&mut state.tasks[key], now - start, self.turn.step_at());
+        let (wish, at) = self.turn.outlook();
+        self.turn.end();
+        let step = Step { site, run: 0, cost, after_refusal: false, trial: None };
+        learn((&mut state.sites, &state.tally), slot, step, now, ended);
+        slot.end_turn(cell, cost);
+        state.tally.book(slot, &state.sites, step_at, start, now);
+        state.budget.touch();
+        state.queues.charge(slot.seat().account(), Some(lane), Ground::Order, cost);
+        state.overdue.served(lane, key);
+        if ended {
+            slot.wait_at(at, None);
+            return self.finish(guard, key);
+        }
+
+        slot.slice.charge(cost, state.budget.length());
+        slot.stepped_in(self.frame());
+        state.flush.done(&mut slot.errand);
+        let same_site = (at_await && ptr::eq(at, step_at)).then_some(site);
+        let next = || same_site.unwrap_or_else(|| state.sites.awaited(slot.origin(), at));
+        let next = (wish >= Wish::Frame).then(next);
+        slot.wait_at(at, next);
+        if let Some(entry) = entry_after(wish, slot.is_woken()) {
+            if matches!(entry, Entry::Woken(_)) {
+                state.flush.woken(&mut slot.errand, None);
+            }
+            state.criticals.note(key, slot);
+            link((&mut state.queues, &mut state.groups), (key, slot), entry, self.frame())
+                .close(&mut state.tasks);
+        }
+        guard
+    }
+
+    #[inline(never)]
+    fn end_any_turn<'a>(
+        self: &'a Rc<Self>,
+        mut guard: RefMut<'a, State>,
+        key: TaskKey,
+        turned: Turned,
+        now: Nanos,
+    ) -> RefMut<'a, State> {
+        let state = &mut *guard;
+        let (cell, is_pending) = match turned {
+            Turned::Pending(cell) => (Some(cell), true),
+            Turned::Ending(cell) => (Some(cell), false),
+            Turned::Ended => (None, false),
+        };
+        let ended = cell.is_none();
+        let (wish, at) = self.turn.outlook();
+        let same_site = state.passage(self).site_if_at(&self.turn, at);
+        state.end_step(self, key, now, !is_pending);
+        let passage = state.passage.take().expect("the passage is open");
+        let resumed_at = passage.slowest_line().unwrap_or(at);
+        self.turn.end();
+        self.turn.set_for_dropping(false);
+        state.book(key, &passage, (cell, resumed_at), now);
+        let slot = &mut state.tasks[key];
+        let next = || same_site.unwrap_or_else(|| state.sites.awaited(slot.origin(), at));
+        // A refused branch goes first, so the next turn cannot begin with this await.
+        let next = (wish >= Wish::Frame && slot.refused.is_empty()).then(next);
+        slot.wait_at(at, next);
+
+        if !is_pending || slot.life() != Life::Live {
+            state.note_progress(key, &passage);
+            if ended {
+                return self.finish(guard, key);
+            }
+            if !is_pending {
+                state.await_last_wake(self, key);
+            }
+            return guard;
+        }
+        state.requeue_after(self, key, &passage, wish);
+        // Whoever polls a shared future next then finds the head, even if this task never does.
+        let Some(head) = state.refusals.call_head(&state.tasks[key]) else { return guard };
+        drop(guard);
+        wake(head);
+        self.state.borrow_mut()
+    }
+}
+
+/// Where a task goes that the gate has not stopped.
+#[inline(always)]
+fn entry_after(wish: Wish, is_woken: bool) -> Option<Entry> {
+    match (wish, is_woken) {
+        // A task that wakes itself without waiting for anything of ours is yielding.
+        (Wish::Turn, _) | (Wish::None, true) => Some(Entry::Last),
+        (Wish::Event, true) => Some(Entry::Woken(Reason::Woken)),
+        (Wish::Frame, true) => Some(Entry::Woken(Reason::Frame)),
+        (Wish::Frame, false) => Some(Entry::NextFrame),
+        (Wish::None | Wish::Event, false) => None,
+    }
+}
+
+impl State {
+    /// Charges a turn that was not plain to everything that pays for it.
+    fn book(
+        &mut self,
+        key: TaskKey,
+        passage: &Passage,
+        (cell, resumed_at): (Option<TaskCell>, Line),
+        now: Nanos,
+    ) {
+        let (slot, Running { start, lane, ground, .. }) = (&mut self.tasks[key], self.running);
+        let cost = now - start;
+        slot.end_turn(cell, cost);
+        // A change of priority during the turn could not reach the cell.
+        slot.set_priority(slot.priority());
+        slot.slice.charge(cost, self.budget.length());
+        self.tally.book(slot, &self.sites, resumed_at, start, now);
+        self.budget.touch();
+        if passage.occasion() == Occasion::Drop {
+            self.budget.cleaned(cost);
+        } else {
+            self.queues.charge(slot.seat().account(), lane, ground, cost);
+        }
+    }
+
+    /// Ends the wait of the lane that the turn came from.
+    fn note_progress(&mut self, key: TaskKey, passage: &Passage) {
+        let Some(lane) = self.running.lane else { return };
+        if passage.occasion() != Occasion::Critical {
+            self.overdue.served(lane, key);
+        } else if self.overdue.watched(lane).is_some_and(|(task, _)| task == key) {
+            // Such turns come whatever the time, so they show nothing about the rest of the lane.
+            self.overdue.unwatch(lane);
+        }
+        if passage.was_acquitted() && passage.occasion() == Occasion::Overdue {
+            // It need not have waited, and neither need the next.
+            self.overdue.renew(lane);
+        }
+    }
+
+    /// For a task whose future has gone while another thread was waking it. That wake queues it.
+    fn await_last_wake(&mut self, core: &Core, key: TaskKey) {
+        if self.tasks[key].life() == Life::Live {
+            self.cancel(core, key, true);
+        }
+        self.unqueue(key);
+    }
+
+    /// Decides where a live task goes after a turn that was not plain.
+    fn requeue_after(&mut self, core: &Core, key: TaskKey, passage: &Passage, wish: Wish) {
+        let (slot, occasion) = (&mut self.tasks[key], passage.occasion());
+        // A head that a whole turn did not poll may never be polled again. It keeps its right to go
+        // first, but no longer blocks the others.
+        if let Some(head) = passage.unseen_head() {
+            self.refusals.loosen(slot, head);
+        }
+        if !slot.seat().is_out() {
+            return;
+        }
+        let is_stopped = passage.has_refused() || !slot.refused.is_empty();
+        let progressed = !is_stopped || passage.made_progress(slot.polls() == 1);
+        if progressed {
+            slot.stepped_in(core.frame());
+            self.note_progress(key, passage);
+        }
+
+        let slot = &mut self.tasks[key];
+        if !is_stopped {
+            let errand = slot.errand;
+            self.flush.done(&mut slot.errand);
+            let Some(entry) = entry_after(wish, slot.is_woken()) else { return };
+            if matches!(entry, Entry::Woken(_)) {
+                self.flush.woken(&mut slot.errand, self.flush.is_running().then_some(errand));
+            }
+            return self.enqueue(core, key, entry);
+        }
+
+        let is_first_turn = slot.polls() == 1;
+        self.flush.stopped(&mut slot.errand, passage.met_result(), is_first_turn);
+        // If a forced turn kept its task at the front, those behind would never be served.
+        let makes_way = match occasion {
+            Occasion::Critical => true,
+            Occasion::Overdue => progressed && !slot.slice.is_endless(),
+            _ => false,
+        };
+        match self.running.lane {
+            _ if makes_way || slot.slice.is_spent() || wish == Wish::Turn => {
+                self.enqueue(core, key, Entry::Last)
+            }
+            // It keeps its place. If its next step does not fit, the next pick holds it.
+            Some(lane) => {
+                let lane = Lane::new(slot.priority(), lane.reason());
+                self.criticals.note(key, slot);
+                self.queues.push_front(&mut self.tasks, key, lane);
+            }
+            None => self.enqueue_ready(core, key),
+        }
+        let slot = &self.tasks[key];
+        if let Position::Ready(lane) = self.queues.position(slot)
+            && !progressed
+        {
+            self.overdue.passed_over(lane, key, slot.last_frame(), 0);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Which lane has gone without progress for so long that it is owed a step.
+//!
+//! The wait belongs to the lane, not to a task, so it goes on however tasks come and go. While a
+//! task is being passed over, the lane *watches* it, and only that task's step ends the wait. So
+//! small steps that fill the gaps do not hide a large one that never fits.
+
+use super::lane::PerLane;
+use super::{Lane, Nanos};
+use crate::collections::Key;
+
+struct Watch<T> {
+    task: Key<T>,
+    /// The frame of that task's last step.
+    since: u32,
+    /// The most time that was left when it was passed over.
+    room: Nanos,
+}
+
+struct Wait<T> {
+    frames: u32,
+    watch: Option<Watch<T>>,
+}
+
+impl<T> Default for Wait<T> {
+    fn default() -> Self {
+        Self { frames: 0, watch: None }
+    }
+}
+
+pub(crate) struct Overdue<T> {
+    waits: PerLane<Wait<T>>,
+    /// Where the search for an overdue lane starts.
+    rotation: usize,
+}
+
+impl<T> Default for Overdue<T> {
+    fn default() -> Self {
+        Self { waits: PerLane::default(), rotation: 0 }
+    }
+}
+
+impl<T> Overdue<T> {
+    /// Notes that `task` has made a step.
+    #[inline(always)]
+    pub(crate) fn served(&mut self, lane: Lane, task: Key<T>) {
+        let wait = &mut self.waits[lane];
+        if wait.watch.as_ref().is_none_or(|watch| watch.task == task) {
+            (wait.frames, wait.watch) = (0, None);
+        }
+    }
+
+    /// Notes that `task`, whose last step was in frame `since`, has not had its step, with `room`
+    /// left in the tick. The lane watches the one that has gone without for longest.
+    pub(crate) fn passed_over(&mut self, lane: Lane, task: Key<T>, since: u32, room: Nanos) {
+        match &mut self.waits[lane].watch {
+            Some(watch) if watch.task == task => watch.room = watch.room.max(room),
+            Some(watch) if since.wrapping_sub(watch.since).cast_signed() >= 0 => {}
+            watch => *watch = Some(Watch { task, since, room }),
+        }
+    }
+
+    /// The watched task, and the room in which it did not fit.
+    pub(crate) fn watched(&self, lane: Lane) -> Option<(Key<T>, Nanos)> {
+        self.waits[lane].watch.as_ref().map(|watch| (watch.task, watch.room))
+    }
+
+    /// Ends the watch on a task that has left the lane. The wait goes on.
+    pub(crate) fn unwatch(&mut self, lane: Lane) {
+        self.waits[lane].watch = None;
+    }
+
+    /// For a lane that has nothing that could take a step.
+    pub(crate) fn reset(&mut self, lane: Lane) {
+        self.waits[lane] = Wait::default();
+    }
+
+    /// Counts a frame that begins with work in `lane`.
+    pub(crate) fn count_frame(&mut self, lane: Lane) {
+        self.waits[lane].frames = self.waits[lane].frames.saturating_add(1);
+    }
+
+    /// Makes `lane` overdue again in the next frame.
+    pub(crate) fn renew(&mut self, lane: Lane) {
+        self.waits[lane].frames = u32::MAX;
+    }
+
+    /// The next lane, in rotation, that had waited for `frames` frames when this one began.
+    pub(crate) fn next(&mut self, frames: u32) -> Option<Lane> {
+        let count = Lane::ALL.len();
+        let mut indices = (0..count).map(|step| (self.rotation + step) % count);
+        let index = indices.find(|&index| self.waits[Lane::ALL[index]].frames > frames)?;
+        self.rotation = index + 1;
+        Some(Lane::ALL[index])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Lane::*;
+    use super::*;
+
+    const A: Key<()> = Key::FIRST;
+
+    #[test]
+    fn overdue_lanes_take_the_step_in_rotation() {
+        let (mut overdue, lanes) = (Overdue::<()>::default(), [HighRound, NormalFrame, LowRound]);
+        let mut frame = || {
+            lanes.into_iter().for_each(|lane| overdue.count_frame(lane));
+            overdue.next(1)
+        };
+        assert_eq!(frame(), None);
+        assert_eq!([(); 6].map(|()| frame().unwrap()), *lanes.repeat(2));
+    }
+
+    #[test]
+    fn only_the_task_that_has_gone_without_for_longest_ends_the_wait() {
+        let (mut overdue, b, c) = (Overdue::default(), A.next(), A.next().next());
+        overdue.count_frame(LowRound);
+        for (task, since, room) in [(A, 1, 90), (b, u32::MAX, 10), (c, u32::MAX, 80), (b, 0, 30)] {
+            overdue.passed_over(LowRound, task, since, room);
+        }
+        overdue.passed_over(LowRound, b, 0, 20);
+        assert_eq!(overdue.watched(LowRound), Some((b, 30)));
+        overdue.served(LowRound, A);
+        assert_eq!(overdue.next(0), Some(LowRound));
+        overdue.served(LowRound, b);
+        assert_eq!((overdue.next(0), overdue.watched(LowRound)), (None, None));
+    }
+
+    #[test]
+    fn the_wait_outlives_a_task_that_leaves() {
+        let mut overdue = Overdue::default();
+        overdue.passed_over(LowRound, A, 0, 0);
+        overdue.renew(LowRound);
+        overdue.unwatch(LowRound);
+        assert_eq!((overdue.next(8), overdue.watched(LowRound)), (Some(LowRound), None));
+        overdue.reset(LowRound);
+        assert_eq!(overdue.next(0), None);
+    }
+}

@@ -1,0 +1,109 @@
+//! The queues of the executor as a whole, or of one group that has a share.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Seated;
+use super::queue::Queue;
+use crate::collections::Key;
+use crate::policy::lane::{LaneSet, PerLane};
+use crate::policy::precedence::Precedence;
+use crate::policy::shares::{Cap, Floor};
+use crate::policy::{Lane, Nanos, Slice};
+
+/// Names an account whatever its type of task.
+pub(crate) type AccountKey = Key<Account<()>>;
+
+/// The time that each task of a lane has had, on average, in 256ths of a nanosecond.
+pub(super) type Served = u64;
+
+/// How far turns out of order can put a rival ahead: a slice for each of its tasks.
+const MAX_LEAD: Served = Slice::DEFAULT << 8;
+
+/// How one lane's time is divided between an account's own tasks and its children. The one whose
+/// tasks have been served least goes next, so each gets time in proportion to its number of tasks.
+#[derive(Default)]
+pub(super) struct Rivals {
+    /// The children that have something to offer, with what `as_child` was when they were put here.
+    pub(super) children: BinaryHeap<Reverse<(Served, AccountKey)>>,
+    /// The ready tasks of all accounts below.
+    pub(super) below: u32,
+    /// That of the last to have an ordinary turn. A rival that had no work starts from here.
+    pub(super) level: Served,
+    pub(super) own: Served,
+    /// This account's, among its parent's rivals.
+    pub(super) as_child: Served,
+}
+
+impl Rivals {
+    /// Returns `served` after a turn of `cost` for one of `tasks`.
+    pub(super) fn charge(
+        &mut self,
+        served: Served,
+        cost: Nanos,
+        tasks: u32,
+        in_order: bool,
+    ) -> Served {
+        let before = served.max(self.level);
+        let after = before.saturating_add((cost.min(u32::MAX.into()) << 8).div_ceil(tasks.into()));
+        if in_order {
+            self.level = before;
+            return after;
+        }
+        after.min(self.level.saturating_add(MAX_LEAD)).max(before)
+    }
+}
+
+/// Which of the `Queues`' lists an account is on.
+#[derive(Default)]
+pub(super) struct Listed {
+    /// In its parent's `Rivals::children`.
+    pub(super) with_parent: LaneSet,
+    pub(super) floors: bool,
+    pub(super) to_restore: bool,
+    pub(super) to_settle: bool,
+    pub(super) awaiting_frame: bool,
+}
+
+pub(crate) struct Account<T> {
+    /// The lanes in which this account or one below it may have a task to offer in this tick.
+    pub(super) open: LaneSet,
+    pub(super) queues: PerLane<Queue<T>>,
+    pub(super) precedence: Precedence,
+    pub(super) rivals: PerLane<Rivals>,
+    /// `None` for the root and for its children.
+    pub(super) parent: Option<AccountKey>,
+    pub(super) floor: Floor,
+    pub(super) cap: Cap,
+    pub(super) listed: Listed,
+}
+
+impl<T> Default for Account<T> {
+    fn default() -> Self {
+        let (open, queues, precedence, rivals, parent, floor, cap, listed) = Default::default();
+        Self { open, queues, precedence, rivals, parent, floor, cap, listed }
+    }
+}
+
+impl<T: Seated> Account<T> {
+    /// The ready tasks in `lane`, here and below.
+    #[inline]
+    pub(super) fn len(&self, lane: Lane) -> u32 {
+        self.queues[lane].len() + self.rivals[lane].below
+    }
+
+    pub(super) fn occupied(&self) -> LaneSet {
+        let mut lanes = LaneSet::default();
+        Lane::ALL
+            .into_iter()
+            .filter(|&lane| self.len(lane) > 0)
+            .for_each(|lane| lanes.insert(lane));
+        lanes
+    }
+
+    /// Ends a tick that was `length` long.
+    pub(super) fn settle(&mut self, length: Nanos) {
+        let waiting = self.occupied();
+        self.precedence.settle(length, |lane| waiting.contains(lane));
+    }
+}

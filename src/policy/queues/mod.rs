@@ -1,0 +1,279 @@
+//! The ready queues: who is next, and who pays for the turn.
+//!
+//! Every ready task is in one lane of one *account*. The root account is the executor's. A group
+//! that has a share has an account of its own, below that of the nearest such group above it.
+//!
+//! This file moves tasks in and out. `search` chooses among them, and `tree` keeps the accounts.
+
+mod account;
+mod cleanup;
+mod queue;
+mod search;
+mod seat;
+mod tree;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use account::Account;
+pub(crate) use account::AccountKey;
+pub(crate) use cleanup::Cleanup;
+use search::Choice;
+pub(crate) use search::{Ground, Search};
+pub(crate) use seat::{Position, Queued, Seat, Seated};
+
+use super::shares::Offer;
+use super::{Lane, NEVER, Nanos, Priority, SiteKey, TickKind};
+use crate::collections::{Arena, Joint, Key};
+
+pub(crate) struct Queues<T> {
+    root: Account<T>,
+    accounts: Arena<Account<T>>,
+    account_count: usize,
+    /// Whether shares count in this tick.
+    sharing: bool,
+    /// What ticks have offered to maximum shares, and to minimum ones.
+    offer: Offer,
+    floor_offer: Offer,
+    /// The furthest that a turn under a minimum share has got its group in this tick.
+    floor_reached: Option<Nanos>,
+    /// A group that was owed time has had a step held back in this tick.
+    floor_unpaid: bool,
+    /// The accounts that have a minimum share and may have work, the one furthest behind first.
+    floors: BinaryHeap<Reverse<(Nanos, AccountKey)>>,
+    /// Accounts with work that this tick has passed over.
+    to_restore: Vec<AccountKey>,
+    /// Accounts that have had a turn in this tick.
+    to_settle: Vec<AccountKey>,
+    awaiting_frame: Vec<AccountKey>,
+    frame: u32,
+    /// The stamp for the next task that is held, and what that was when this tick began.
+    holds: u32,
+    holds_before_tick: u32,
+}
+
+impl<T> Default for Queues<T> {
+    fn default() -> Self {
+        Self {
+            root: Account::default(),
+            accounts: Arena::default(),
+            account_count: 0,
+            sharing: false,
+            offer: Offer::default(),
+            floor_offer: Offer::default(),
+            floor_reached: None,
+            floor_unpaid: false,
+            floors: BinaryHeap::new(),
+            to_restore: Vec::new(),
+            to_settle: Vec::new(),
+            awaiting_frame: Vec::new(),
+            frame: 0,
+            holds: 0,
+            holds_before_tick: 0,
+        }
+    }
+}
+
+impl<T: Seated> Queues<T> {
+    #[inline]
+    pub(crate) fn position(&self, task: &T) -> Position {
+        match task.seat().position {
+            Position::NextFrame(lane) if task.seat().stamp != self.frame => Position::Ready(lane),
+            position => position,
+        }
+    }
+
+    /// Puts a task that is out at the back of `lane`.
+    #[inline(always)]
+    pub(crate) fn link_back(&mut self, task: &mut T, key: Key<T>, lane: Lane) -> Joint<T, Queued> {
+        let seat = task.seat_mut();
+        debug_assert!(seat.is_out());
+        seat.position = Position::Ready(lane);
+        let account = seat.account;
+        self.count_in(account, lane, 1);
+        self.account(account).queues[lane].link_back(task, key)
+    }
+
+    /// Puts a task that is out at the back of `lane` when the next frame begins.
+    #[inline(always)]
+    pub(crate) fn link_next_frame(
+        &mut self,
+        task: &mut T,
+        key: Key<T>,
+        lane: Lane,
+    ) -> Joint<T, Queued> {
+        let seat = task.seat_mut();
+        debug_assert!(seat.is_out());
+        (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
+        let account = seat.account;
+        if let Some(account) = account {
+            self.list_awaiting_frame(account);
+        }
+        self.account(account).queues[lane].link_next_frame(task, key)
+    }
+
+    pub(crate) fn push_front(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane) {
+        let seat = tasks[key].seat_mut();
+        debug_assert!(seat.is_out());
+        seat.position = Position::Ready(lane);
+        let account = seat.account;
+        self.count_in(account, lane, 1);
+        self.account(account).queues[lane].push_front(tasks, key);
+    }
+
+    /// Takes a task out of whichever lane it is in, if any.
+    pub(crate) fn remove(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+        let account = tasks[key].seat().account;
+        match self.position(&tasks[key]) {
+            Position::Ready(lane) | Position::Held(lane) => {
+                self.account(account).queues[lane].remove(tasks, key);
+                self.count_out(account, lane, 1);
+            }
+            Position::NextFrame(lane) => {
+                self.account(account).queues[lane].remove_next_frame(tasks, key);
+            }
+            Position::Out | Position::Cleanup | Position::Parked => return,
+        }
+        tasks[key].seat_mut().position = Position::Out;
+    }
+
+    /// The next task and its lane, if finding it needs no [`search`](Self::search).
+    #[inline(always)]
+    pub(crate) fn plain_front(&self) -> Option<(Key<T>, Lane)> {
+        if self.account_count > 0 || !self.root.precedence.owes_nothing() {
+            return None;
+        }
+        let lane = self.root.open.first()?;
+        Some((self.root.queues[lane].plain_front()?, lane))
+    }
+
+    /// Takes out the task that `plain_front` gave, after [`Self::unseat`] has given `next`.
+    #[inline(always)]
+    pub(crate) fn take_front(&mut self, tasks: &mut Arena<T>, lane: Lane, next: Option<Key<T>>) {
+        let queue = &mut self.root.queues[lane];
+        queue.take_front(tasks, next);
+        if queue.len() == 0 {
+            self.root.open.remove(lane);
+        }
+    }
+
+    /// The half of `take_front` that changes `task`, for a caller that has it at hand.
+    #[inline(always)]
+    pub(crate) fn unseat(task: &mut T) -> Option<Key<T>> {
+        task.seat_mut().position = Position::Out;
+        task.links().next()
+    }
+
+    /// Passes over the chosen task, whose `step` does not fit in `room`. It keeps its place.
+    pub(crate) fn hold(
+        &mut self,
+        tasks: &mut Arena<T>,
+        choice: &Choice<T>,
+        step: (SiteKey, Nanos),
+        room: Nanos,
+    ) {
+        let (key, lane) = (choice.task, choice.lane);
+        let account = tasks[key].seat().account;
+        if self.account(account).queues[lane].hold(tasks, key, step, room) {
+            let seat = tasks[key].seat_mut();
+            (seat.position, seat.stamp) = (Position::Held(lane), self.holds);
+            self.holds = self.holds.wrapping_add(1);
+        }
+        self.floor_unpaid |= matches!(choice.ground, Ground::Floor(_));
+        self.list_to_restore(account);
+    }
+
+    /// Passes over the chosen task for the rest of a flush. It keeps its place.
+    pub(crate) fn set_aside(&mut self, tasks: &mut Arena<T>, choice: &Choice<T>) {
+        let seat = tasks[choice.task].seat_mut();
+        seat.position = Position::Ready(choice.lane);
+        let account = seat.account;
+        self.account(account).queues[choice.lane].set_aside(tasks, choice.task);
+        self.list_to_restore(account);
+    }
+
+    /// Starts a tick that is `length` long, and offers again what the last one passed over.
+    pub(crate) fn begin_tick(&mut self, tasks: &mut Arena<T>, kind: TickKind, length: Nanos) {
+        self.sharing = kind != TickKind::Flush && length != NEVER;
+        // A phase is charged, but offers only the time that it turns out to use.
+        if kind == TickKind::Phase {
+            return;
+        }
+        if self.sharing {
+            self.make_offer(length);
+        }
+        self.holds_before_tick = self.holds;
+        self.restore_all(tasks);
+    }
+
+    /// Ends a tick that was `length` long, and took `elapsed`.
+    pub(crate) fn end_tick(&mut self, kind: TickKind, length: Nanos, elapsed: Nanos) {
+        if kind != TickKind::Phase {
+            self.settle_all(if self.sharing { length } else { 0 });
+        } else if self.sharing {
+            self.make_offer(elapsed);
+        }
+    }
+
+    /// Makes the tasks that waited for this frame ready, as whole lists.
+    pub(crate) fn begin_frame(&mut self, tasks: &mut Arena<T>) {
+        self.frame = self.frame.wrapping_add(1);
+        let mut accounts = std::mem::take(&mut self.awaiting_frame);
+        for key in accounts.drain(..).map(Some).chain([None]) {
+            if key.is_some_and(|key| !self.exists(key)) {
+                continue;
+            }
+            self.account(key).listed.awaiting_frame = false;
+            for lane in Lane::ALL {
+                if self.account(key).queues[lane].awaits_frame() {
+                    let count = self.account(key).queues[lane].begin_frame(tasks);
+                    self.count_in(key, lane, count);
+                }
+            }
+        }
+        self.awaiting_frame = accounts;
+    }
+
+    /// The highest priority that may have a task to offer in this tick.
+    pub(crate) fn best_priority(&self) -> Option<Priority> {
+        self.root.open.first().map(Lane::priority)
+    }
+
+    /// The tasks that are ready or held in `lane`.
+    pub(crate) fn len_of(&self, lane: Lane) -> usize {
+        self.root.len(lane) as usize
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        Lane::ALL.into_iter().map(|lane| self.len_of(lane)).sum()
+    }
+
+    pub(crate) fn awaits_frame(&self) -> bool {
+        let accounts = self.awaiting_frame.iter().filter_map(|key| self.accounts.get(key.cast()));
+        let awaits =
+            |account: &Account<T>| Lane::ALL.iter().any(|&l| account.queues[l].awaits_frame());
+        accounts.chain([&self.root]).any(awaits)
+    }
+
+    /// Checks that every task in a queue knows that it is there. Returns how many there are.
+    pub(crate) fn check(&self, tasks: &Arena<T>) -> usize {
+        let accounts = self.accounts.iter().map(|(key, account)| (Some(key.cast()), account));
+        let (mut ready, mut all) = (0, 0);
+        for (name, account) in accounts.chain([(None, &self.root)]) {
+            for lane in Lane::ALL {
+                ready += account.queues[lane].len() as usize;
+                all += account.queues[lane].check(tasks, |task, later| {
+                    let position = self.position(task);
+                    assert!(if later {
+                        position == Position::NextFrame(lane)
+                    } else {
+                        position.lane() == Some(lane)
+                    });
+                    assert_eq!(task.seat().account, name);
+                });
+            }
+        }
+        assert_eq!(ready, self.len(), "the root counts every ready task");
+        all
+    }
+}

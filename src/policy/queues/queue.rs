@@ -1,0 +1,192 @@
+//! The tasks of one lane in one account, in order.
+//!
+//! A task whose step does not fit moves to a *shelf*, with others of the same site and about the
+//! same cost. It stays there from tick to tick, ahead of those that were behind it. A tick looks
+//! only at the first few on each shelf, so any number of large steps cost it almost nothing.
+
+use super::{Queued, Seated};
+use crate::collections::{Arena, Joint, Key, List};
+use crate::policy::{Nanos, SiteKey};
+
+/// How many tasks of one shelf a tick looks at, when their cost is too near the room to tell.
+const LOOK_AHEAD: u8 = 8;
+
+/// Costs of one class differ by a quarter at most.
+fn class(cost: Nanos) -> u8 {
+    let shift = (cost | 4).ilog2() - 2;
+    (shift as u8 * 4) + (cost >> shift) as u8
+}
+
+struct Shelf<T> {
+    tasks: List<T, Queued>,
+    site: SiteKey,
+    class: u8,
+    /// How many from the front have not fitted in this tick.
+    passed: u8,
+}
+
+pub(super) struct Queue<T> {
+    ready: List<T, Queued>,
+    next_frame: List<T, Queued>,
+    /// Those that the running flush leaves alone.
+    aside: List<T, Queued>,
+    shelves: Vec<Shelf<T>>,
+    /// No shelf has anything more to offer in this tick.
+    shelves_done: bool,
+    /// All that are ready, held or aside.
+    len: u32,
+    next_frame_len: u32,
+}
+
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        let (ready, next_frame, aside, shelves) = Default::default();
+        Self { ready, next_frame, aside, shelves, shelves_done: true, len: 0, next_frame_len: 0 }
+    }
+}
+
+impl<T: Seated> Queue<T> {
+    #[inline(always)]
+    pub(super) fn len(&self) -> u32 {
+        self.len
+    }
+
+    #[inline(always)]
+    pub(super) fn link_back(&mut self, task: &mut T, key: Key<T>) -> Joint<T, Queued> {
+        self.len += 1;
+        self.ready.link_back(task, key)
+    }
+
+    #[inline(always)]
+    pub(super) fn link_next_frame(&mut self, task: &mut T, key: Key<T>) -> Joint<T, Queued> {
+        self.next_frame_len += 1;
+        self.next_frame.link_back(task, key)
+    }
+
+    pub(super) fn push_front(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+        self.len += 1;
+        self.ready.push_front(tasks, key);
+    }
+
+    /// The next task, unless that takes a look at the shelves.
+    #[inline(always)]
+    pub(super) fn plain_front(&self) -> Option<Key<T>> {
+        if self.shelves_done { self.ready.front() } else { None }
+    }
+
+    /// Takes out the task that `plain_front` gave, which `next` follows.
+    #[inline(always)]
+    pub(super) fn take_front(&mut self, tasks: &mut Arena<T>, next: Option<Key<T>>) {
+        self.len -= 1;
+        self.ready.behead(tasks, next);
+    }
+
+    /// The task to try next. Those held with a stamp from `fresh` on have been tried in this tick.
+    pub(super) fn candidate(&mut self, tasks: &Arena<T>, fresh: u32) -> Option<Key<T>> {
+        let age = |key: Key<T>| fresh.wrapping_sub(tasks[key].seat().stamp).cast_signed();
+        while !self.shelves_done {
+            let open = self.shelves.iter_mut().filter(|shelf| shelf.passed < LOOK_AHEAD);
+            let Some(shelf) = open.max_by_key(|shelf| shelf.tasks.front().map(age)) else { break };
+            match shelf.tasks.iter(tasks).nth(shelf.passed.into()) {
+                Some(key) if age(key) > 0 => return Some(key),
+                _ => shelf.passed = LOOK_AHEAD,
+            }
+        }
+        self.shelves_done = true;
+        self.ready.front()
+    }
+
+    /// Passes over a candidate whose step of `cost` at `site` does not fit in `room`. Says whether it
+    /// has moved to the back of a shelf.
+    pub(super) fn hold(
+        &mut self,
+        tasks: &mut Arena<T>,
+        key: Key<T>,
+        (site, cost): (SiteKey, Nanos),
+        room: Nanos,
+    ) -> bool {
+        let wanted = |shelf: &Shelf<T>| shelf.site == site && shelf.class == class(cost);
+        if let Some(shelf) = self.shelves.iter_mut().find(|shelf| wanted(shelf))
+            && self.ready.front() != Some(key)
+            && shelf.tasks.iter(tasks).nth(shelf.passed.into()) == Some(key)
+        {
+            shelf.passed = if class(room) == shelf.class { shelf.passed + 1 } else { LOOK_AHEAD };
+            return false;
+        }
+        self.unlink(tasks, key);
+        let index = self.shelves.iter().position(wanted).unwrap_or_else(|| {
+            let (tasks, class) = (List::default(), class(cost));
+            self.shelves.push(Shelf { tasks, site, class, passed: LOOK_AHEAD });
+            self.shelves.len() - 1
+        });
+        self.shelves[index].tasks.push_back(tasks, key);
+        true
+    }
+
+    /// Passes over a candidate until `restore`.
+    pub(super) fn set_aside(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+        self.unlink(tasks, key);
+        self.aside.push_back(tasks, key);
+    }
+
+    /// Offers everything again that the last tick passed over.
+    pub(super) fn restore(&mut self, tasks: &mut Arena<T>) {
+        self.ready.prepend(tasks, &mut self.aside);
+        self.shelves.iter_mut().for_each(|shelf| shelf.passed = 0);
+        self.shelves_done = self.shelves.is_empty();
+    }
+
+    /// Takes out a task that is ready, held or aside.
+    pub(super) fn remove(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+        self.len -= 1;
+        self.unlink(tasks, key);
+    }
+
+    fn unlink(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+        let shelves = self.shelves.iter_mut().map(|shelf| &mut shelf.tasks);
+        let lists = [&mut self.ready, &mut self.aside].into_iter().chain(shelves);
+        List::remove_from_any(lists, tasks, key);
+        if self.shelves.iter().any(|shelf| shelf.tasks.is_empty()) {
+            self.shelves.retain(|shelf| !shelf.tasks.is_empty());
+        }
+    }
+
+    pub(super) fn remove_next_frame(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+        self.next_frame_len -= 1;
+        self.next_frame.remove(tasks, key);
+    }
+
+    /// Makes those that waited for the frame ready. Returns how many they are.
+    pub(super) fn begin_frame(&mut self, tasks: &mut Arena<T>) -> u32 {
+        self.ready.append(tasks, &mut self.next_frame);
+        self.len += self.next_frame_len;
+        std::mem::take(&mut self.next_frame_len)
+    }
+
+    pub(super) fn awaits_frame(&self) -> bool {
+        self.next_frame_len > 0
+    }
+
+    /// Calls `check` for each task, with whether it waits for the next frame, and checks the counts.
+    pub(super) fn check(&self, tasks: &Arena<T>, check: impl Fn(&T, bool)) -> usize {
+        let count = |list: &List<T, Queued>, later| {
+            list.iter(tasks).inspect(|&key| check(&tasks[key], later)).count()
+        };
+        let lists = self.shelves.iter().map(|shelf| &shelf.tasks).chain([&self.aside, &self.ready]);
+        assert_eq!(lists.map(|list| count(list, false)).sum::<usize>(), self.len as usize);
+        assert_eq!(count(&self.next_frame, true), self.next_frame_len as usize);
+        (self.len + self.next_frame_len) as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_rise_with_the_cost_in_steps_of_a_quarter_at_most() {
+        let firsts: Vec<_> = (1..=40).filter(|&cost| class(cost) == class(cost - 1) + 1).collect();
+        assert_eq!(firsts, [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40]);
+        assert_eq!(class(Nanos::MAX), 251);
+    }
+}
