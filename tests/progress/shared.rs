@@ -1,0 +1,64 @@
+//! A `Shared` future gets on, whichever of its awaiters can run.
+
+use std::time::Duration;
+
+use framewise::{Priority, Task};
+use futures::FutureExt;
+use futures::future::join_all;
+
+use crate::support::*;
+
+fn frames_to_load(awaiters: usize, step: Duration, system: Duration) -> usize {
+    let mut game = Game::new();
+    game.per_frame(&game.at(Priority::High), system);
+    let load = game.work(10, step).shared();
+    let tasks: Vec<_> = (0..awaiters).map(|_| game.spawn(load.clone())).collect();
+    game.frames_until(500, || tasks.iter().all(Task::is_finished))
+}
+
+#[test]
+fn more_awaiters_do_not_slow_large_steps_down() {
+    for (step, system) in [(1_200, 1_000), (2_500, 0), (2_500, 10), (500, 0), (1_000, 1_000)] {
+        let alone = frames_to_load(1, us(step), us(system));
+        for awaiters in [2, 3, 10] {
+            let frames = frames_to_load(awaiters, us(step), us(system));
+            // Each awaiter may need one overdue step of its own to take the result.
+            let limit = alone * 5 / 4 + 9 * awaiters;
+            assert!(
+                frames <= limit,
+                "{awaiters} awaiters, {step}, {system}: {frames}, not {alone}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_awaiter_that_cannot_run_does_not_hold_up_one_that_can() {
+    #[derive(Debug)]
+    enum Other {
+        Paused,
+        Starved,
+        Cancelled,
+    }
+    // `join_all` gives each branch its own waker once there are more than 30.
+    for loads in [1, 30, 31, 100] {
+        for other in [Other::Paused, Other::Starved, Other::Cancelled] {
+            let mut game = Game::new();
+            let steps = 155 / loads;
+            let all = join_all((0..loads).map(|_| game.work(steps, us(100)))).map(drop).shared();
+            let level = game.group();
+            level.spawner().with_priority(Priority::Low).spawn(all.clone()).detach();
+            game.frame();
+            match other {
+                Other::Paused => level.pause(),
+                Other::Starved => drop(game.grinder(&game.spawner(), us(20))),
+                Other::Cancelled => level.cancel(),
+            }
+            let menu = game.at(Priority::High).spawn(all);
+            game.frames(50);
+            assert!(menu.is_finished(), "{loads} loads, and the other awaiter is {other:?}");
+            level.resume();
+            game.frames_until(50, || level.is_empty());
+        }
+    }
+}
