@@ -9,7 +9,7 @@ use super::core::{Begun, Pick, State};
 use super::{Core, current};
 use crate::Instant;
 use crate::gate::wake;
-use crate::policy::{Grant, NEVER, Nanos, Priority, TickKind};
+use crate::policy::{Grant, NEVER, Nanos, Overdue, Priority, TickKind};
 use crate::report::frame::FrameReport;
 use crate::report::spans;
 use crate::task::slot::TaskKey;
@@ -308,6 +308,9 @@ impl<'a, 'g> Tick<'a, 'g> {
         let elapsed = self.now - start;
         let state = &mut *core.state.borrow_mut();
         state.queues.end_tick(kind, state.budget.length(), elapsed);
+        if deferred == 0 && kind != TickKind::Phase {
+            state.overdue = Overdue::default();
+        }
         if kind == TickKind::Frame {
             state.budget.close_frame(self.now);
         }
