@@ -14,8 +14,7 @@ use crate::policy::TickKind;
 use crate::sys::sync::HAS_THREADS;
 use crate::task::error::catch;
 use crate::task::slot::TaskKey;
-
-const DEFAULT_PERIOD: Duration = Duration::from_nanos(1_000_000_000_u64.div_ceil(60));
+use crate::time::pace::DEFAULT_PERIOD;
 
 /// A task that never finishes by itself. The future may borrow, so it cannot be spawned; it is
 /// polled in this task's turns instead, with this task's waker.
@@ -71,7 +70,8 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
         outcome.take().map(|result| result.unwrap_or_else(|payload| panic::resume_unwind(payload)))
     };
 
-    let period = executor.pace.fixed.filter(|delta| !delta.is_zero()).unwrap_or(DEFAULT_PERIOD);
+    let period =
+        core.pace.borrow().fixed.filter(|delta| !delta.is_zero()).unwrap_or(DEFAULT_PERIOD);
     loop {
         let frame = Limit::lasting(&core, period);
         let left =

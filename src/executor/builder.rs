@@ -232,8 +232,13 @@ impl Builder {
         });
         let clock = Clock::new(self.clock);
         Executor {
-            spawner: Spawner::root(Core::new(clock, threads, self.hook, self.bell)),
-            pace: Pace::new(max_delta),
+            spawner: Spawner::root(Core::new(
+                clock,
+                Pace::new(max_delta),
+                threads,
+                self.hook,
+                self.bell,
+            )),
             overdue_after: self.overdue_after,
         }
     }

@@ -13,7 +13,6 @@ use crate::report::costs::CostTable;
 use crate::report::frame::FrameReport;
 use crate::report::info::TaskInfo;
 use crate::report::trace;
-use crate::time::pace::Pace;
 use crate::{Group, Remote, Spawner};
 use crate::{Job, Task};
 
@@ -42,7 +41,6 @@ use crate::{Job, Task};
 /// that are running. After that, its spawners give cancelled tasks and run new jobs at once.
 pub struct Executor {
     pub(super) spawner: Spawner,
-    pub(super) pace: Pace,
     pub(super) overdue_after: u32,
 }
 
@@ -131,7 +129,7 @@ impl Executor {
     }
 
     pub(super) fn frame(&mut self, limit: Limit, guest: Option<&mut Guest<'_>>) -> FrameReport {
-        let deltas = self.pace.begin_frame(limit.instant);
+        let deltas = self.core().pace.borrow_mut().begin_frame(limit.instant);
         let body = |tick: &mut Tick<'_, '_>| {
             tick.begin_frame(deltas, self.overdue_after);
             tick.work();
@@ -236,7 +234,7 @@ impl Executor {
     /// With `None`, the default, it is the time since the previous frame began, up to
     /// [`Builder::max_frame_delta`], and zero for the first frame.
     pub fn set_frame_delta(&mut self, delta: Option<Duration>) {
-        self.pace.fixed = delta;
+        self.core().pace.borrow_mut().fixed = delta;
     }
 
     /// Returns when the next frame is needed, for a loop that sleeps while idle.
@@ -257,8 +255,9 @@ impl Executor {
                 Priority::ALL.into_iter().filter_map(|priority| time.next_due(priority)).min()?;
             Some(Duration::from_nanos(due.saturating_sub(time.now())))
         });
-        let game = game.and_then(|wait| self.pace.next_frame_for(wait, now));
-        game.into_iter().chain(real.and_then(|wait| self.pace.next_frame_for_real(wait, now))).min()
+        let pace = core.pace.borrow();
+        let game = game.and_then(|wait| pace.next_frame_for(wait, now));
+        game.into_iter().chain(real.and_then(|wait| pace.next_frame_for_real(wait, now))).min()
     }
 
     /// Lists every task that has not been dropped, in the order they were spawned.

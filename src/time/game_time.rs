@@ -100,6 +100,18 @@ impl GameTime {
         self.read().time
     }
 
+    /// Whether this clock is `root`, or lies below it.
+    pub(crate) fn follows(&self, root: &Self) -> bool {
+        Rc::ptr_eq(&self.tree, &root.tree)
+    }
+
+    /// How far this clock moves, at the present rates, while its root moves by `span`.
+    pub(crate) fn scaled(&self, span: Nanos) -> Nanos {
+        let path = iter::successors(Some(self), |clock| clock.parent.as_deref());
+        // The cast saturates, and makes zero of the NaN that a pause gives after an overflow.
+        path.fold(span as f64, |span, clock| span * clock.rate.get()).round() as Nanos
+    }
+
     /// Changes the rate from the next frame on. Only for a child.
     pub(crate) fn set_rate(self: &Rc<Self>, rate: f64) {
         self.anchor.set(self.now());

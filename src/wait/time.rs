@@ -1,5 +1,6 @@
 //! Waits that game time ends.
 
+use std::mem;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
@@ -20,8 +21,18 @@ pub(super) enum Alarm {
     Unset(Nanos),
     /// Like `Unset`, for a reading of the clock instead of a delay.
     Until(Nanos),
+    /// It began late in a frame, and waits for its clock to move. Rare, so it takes no room.
+    Late(Box<LateStart>),
     Set(Timer),
     Over,
+}
+
+/// A delay that must not count the part of the next delta that had passed before it began.
+pub(super) struct LateStart {
+    /// Due as soon as the clock has moved.
+    timer: Timer,
+    passed: Nanos,
+    delay: Nanos,
 }
 
 impl Alarm {
@@ -42,9 +53,25 @@ impl Alarm {
         }
         // With no delay there is nothing to wait for, not even a frame.
         if let Self::Unset(delay @ 1..) = *self {
-            *self = Self::Set(Timer::new(core.time(), delay));
+            let clock = core.time();
+            *self = match core.already_passed(&clock) {
+                0 => Self::Set(Timer::new(clock, delay)),
+                passed => {
+                    Self::Late(Box::new(LateStart { timer: Timer::new(clock, 1), passed, delay }))
+                }
+            };
+        }
+        if let Self::Late(late) = self
+            && let Some(overdue) = late.timer.overdue_by()
+            && let Self::Late(late) = mem::replace(self, Self::Over)
+        {
+            let LateStart { mut timer, passed, delay } = *late;
+            // After a pause, or a new scale or delta, the clock has moved by less than was foreseen.
+            timer.postpone(overdue.min(passed - 1).saturating_add(delay));
+            *self = Self::Set(timer);
         }
         match self {
+            Self::Late(late) => Some(&mut late.timer),
             Self::Set(timer) => Some(timer),
             _ => None,
         }
@@ -75,6 +102,9 @@ impl Alarm {
 /// its time. It follows the pause and the time scale of the task's [`Group`](crate::Group).
 /// `Duration::MAX` never ends. **A duration of zero does not wait for a frame**: it only checks the
 /// budget, like [`yield_if_needed`](crate::yield_if_needed).
+///
+/// It counts from the start of the current frame. If the delta is measured and that was over two
+/// frame periods ago, as after loading, it counts from now instead.
 ///
 /// Each sleep is rounded up to a frame, so a loop of them drifts. For a steady beat, use
 /// [`sleep_until`] or [`interval`].

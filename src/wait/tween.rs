@@ -1,10 +1,10 @@
 //! Progress from 0 to 1 over a span of game time.
 
-use std::fmt;
 use std::panic::Location;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
+use std::{fmt, mem};
 
 use futures::stream::{FusedStream, Stream};
 use futures::{FutureExt, StreamExt};
@@ -67,7 +67,11 @@ pub struct Tween {
 
 enum Stage {
     New,
-    Running { elapsed: Duration },
+    Running {
+        elapsed: Duration,
+        /// The part of the clock's next move that came before the first item.
+        passed: Duration,
+    },
     Over,
 }
 
@@ -80,15 +84,19 @@ impl Stream for Tween {
         if matches!(stage, Stage::Over) {
             return Poll::Ready(None);
         }
-        Gate::in_task("tween", at, |_| {
-            let Stage::Running { elapsed } = stage else {
+        Gate::in_task("tween", at, |core| {
+            let Stage::Running { elapsed, passed } = stage else {
                 ready!(first.poll_unpin(cx));
                 // Frames count from their first poll, which never gives an item.
                 let _ = frames.poll_next_unpin(cx);
-                *stage = Stage::Running { elapsed: Duration::ZERO };
+                let passed = Duration::from_nanos(core.already_passed(&core.time()));
+                *stage = Stage::Running { elapsed: Duration::ZERO, passed };
                 return Poll::Ready(Some(0.0));
             };
-            *elapsed += ready!(frames.poll_next_unpin(cx)).map_or(Duration::ZERO, |it| it.delta);
+            let delta = ready!(frames.poll_next_unpin(cx)).map_or(Duration::ZERO, |it| it.delta);
+            if !delta.is_zero() {
+                *elapsed += delta.saturating_sub(mem::take(passed));
+            }
             if elapsed < duration {
                 // Rounding must not give 1.0 before the end.
                 let part = elapsed.div_duration_f64(*duration) as f32;

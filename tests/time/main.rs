@@ -7,6 +7,7 @@ mod workers;
 
 mod extremes;
 mod groups;
+mod late_starts;
 mod replay;
 mod timelines;
 mod timeouts;

@@ -54,6 +54,7 @@ use crate::task::lending::Lending;
 use crate::task::slot::{Slot, TaskKey};
 use crate::time::clock::Clock;
 use crate::time::game_time::GameTime;
+use crate::time::pace::Pace;
 
 /// Work that another thread wants done on the executor's.
 pub(crate) type Call = Box<dyn FnOnce(&Rc<Core>) + Send>;
@@ -75,6 +76,7 @@ pub(crate) struct Core {
     /// Room for the wakers that go before a turn, kept to spare an allocation.
     pub(super) heralds: Cell<Vec<Waker>>,
     pub(super) clock: Clock,
+    pub(super) pace: RefCell<Pace>,
     inbox: Arc<Inbox<Message>>,
     /// The node of tasks that are in no group. Its time is game time.
     root: Rc<GroupNode>,
@@ -149,6 +151,7 @@ impl Census {
 impl Core {
     pub(super) fn new(
         clock: Clock,
+        pace: Pace,
         threads: Threads,
         hook: Option<Hook>,
         bell: Option<Bell>,
@@ -166,6 +169,7 @@ impl Core {
             run_report: RunReport::default(),
             heralds: Cell::default(),
             clock,
+            pace: RefCell::new(pace),
             inbox,
             root: GroupNode::root(GameTime::new(None)),
             real_time: GameTime::new(None),

@@ -12,6 +12,7 @@ use crate::policy::{Nanos, Priority};
 use crate::report::name::Name;
 use crate::task::followers::{Follow, FollowerKey};
 use crate::task::slot::{Options, Slot, TaskRef};
+use crate::time::clock::nanos;
 use crate::time::game_time::GameTime;
 
 /// These need a running task.
@@ -38,6 +39,15 @@ impl Core {
     #[inline]
     pub(crate) fn time(&self) -> Rc<GameTime> {
         self.running(|slot| slot.group().time().clone())
+    }
+
+    /// How much of the next frame's delta on `time` has already passed, if a timer that begins now
+    /// must leave that out. Otherwise zero.
+    pub(crate) fn already_passed(&self, time: &GameTime) -> Nanos {
+        let passed = self.pace.borrow().already_passed(self.clock.instant());
+        passed.map_or(0, |[game, real]| {
+            time.scaled(nanos(if time.follows(&self.real_time) { real } else { game }))
+        })
     }
 
     /// What the task passes on to those that it spawns. A priority that is only lent is not part of it.
