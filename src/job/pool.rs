@@ -30,17 +30,25 @@ pub(crate) struct Threads {
 
 type Locked<'a, K> = MutexGuard<'a, Queue<K>>;
 
+/// Starts a cache line, and shares none with what other threads only read.
+#[repr(align(64))]
+struct Apart<T>(T);
+
 struct Shared<K> {
-    queue: Mutex<Queue<K>>,
+    queue: Apart<Mutex<Queue<K>>>,
     /// Where the workers of each role sleep.
     calls: [Condvar; 2],
     /// Changes when the queue is worth another look, for a worker that lingers without the lock.
-    news: AtomicUsize,
+    news: Apart<AtomicUsize>,
     clock: WorkerClock,
     reply: Box<dyn Fn(Priority, Work<K>) + Send + Sync>,
 }
 
 impl<K: Copy> Shared<K> {
+    fn lock(&self) -> Locked<'_, K> {
+        lock(&self.queue.0)
+    }
+
     fn run(&self, (priority, work): (Priority, Work<K>)) {
         (self.reply)(priority, work.run(&self.clock));
     }
@@ -57,26 +65,27 @@ impl<K: Copy> Shared<K> {
     /// The same, for a change that a lingering worker should see.
     fn announce(&self, queue: Locked<'_, K>) {
         self.release(queue);
-        self.news.fetch_add(1, Ordering::Relaxed);
+        // Only the executor's thread writes it, and a plain store does not wait for the cache line.
+        self.news.0.store(self.news.0.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed);
     }
 
     /// Runs jobs until the queue is closed, and has none left for `role`.
     fn serve(&self, role: Role) {
         let (mut linger, mut just_ran) = (Linger::default(), false);
-        let mut queue = lock(&self.queue);
+        let mut queue = self.lock();
         loop {
             if let Some(job) = queue.take_best(role) {
                 // A reserved worker may be coming for this job, and cannot take the one behind it.
                 self.release(queue);
                 self.run(job);
-                (queue, just_ran) = (lock(&self.queue), true);
+                (queue, just_ran) = (self.lock(), true);
             } else if queue.closed {
                 return;
             } else if just_ran && linger.is_worth_a_try() && queue.start_lingering(role) {
-                let seen = self.news.load(Ordering::Relaxed);
+                let seen = self.news.0.load(Ordering::Relaxed);
                 drop(queue);
-                linger.wait_for(|| self.news.load(Ordering::Relaxed) != seen);
-                (queue, just_ran) = (lock(&self.queue), false);
+                linger.wait_for(|| self.news.0.load(Ordering::Relaxed) != seen);
+                (queue, just_ran) = (self.lock(), false);
                 queue.stop_lingering(role);
             } else {
                 (queue, just_ran) = (self.sleep(queue, role), false);
@@ -104,7 +113,7 @@ struct Voucher<K: Copy> {
 impl<K: Copy> Voucher<K> {
     fn redeem(mut self) {
         let Some(shared) = self.shared.take() else { return };
-        let mut queue = lock(&shared.queue);
+        let mut queue = shared.lock();
         queue.vouchers -= 1;
         let next = queue.take_best(Role::General);
         drop(queue);
@@ -118,7 +127,7 @@ impl<K: Copy> Drop for Voucher<K> {
     /// An unused voucher may leave a job that nobody will run. That job fails rather than hangs.
     fn drop(&mut self) {
         let Some(shared) = self.shared.take() else { return };
-        let mut queue = lock(&shared.queue);
+        let mut queue = shared.lock();
         queue.vouchers -= 1;
         if queue.closed || queue.vouchers >= queue.len_for(Role::General) {
             return;
@@ -146,9 +155,9 @@ impl<K: Copy + Send + 'static> Pool<K> {
         reply: impl Fn(Priority, Work<K>) + Send + Sync + 'static,
     ) -> Option<Self> {
         let shared = Arc::new(Shared {
-            queue: Mutex::new(Queue::new()),
+            queue: Apart(Mutex::new(Queue::new())),
             calls: [Condvar::new(), Condvar::new()],
-            news: AtomicUsize::new(0),
+            news: Apart(AtomicUsize::new(0)),
             clock: clock.for_workers(),
             reply: Box::new(reply),
         });
@@ -173,7 +182,7 @@ impl<K: Copy + Send + 'static> Pool<K> {
 
     /// Queues a job. With an external pool, this calls the user's code.
     pub(crate) fn submit(&self, priority: Priority, serial: u64, work: Work<K>) {
-        let mut queue = lock(&self.shared.queue);
+        let mut queue = self.shared.lock();
         queue.insert(priority, serial, work);
         let Some(submit) = &self.external else { return self.shared.announce(queue) };
         queue.vouchers += 1;
@@ -184,16 +193,16 @@ impl<K: Copy + Send + 'static> Pool<K> {
 
     /// Takes a job back, unless it has started.
     pub(crate) fn withdraw(&self, priority: Priority, serial: u64) -> Option<Work<K>> {
-        lock(&self.shared.queue).remove(priority, serial)
+        self.shared.lock().remove(priority, serial)
     }
 
     /// Takes back, all at once, every job that `unwanted` picks.
     pub(crate) fn withdraw_all(&self, unwanted: impl FnMut(K) -> bool) -> Vec<Work<K>> {
-        lock(&self.shared.queue).remove_all(unwanted)
+        self.shared.lock().remove_all(unwanted)
     }
 
     pub(crate) fn reprioritise(&self, serial: u64, from: Priority, to: Priority) {
-        let mut queue = lock(&self.shared.queue);
+        let mut queue = self.shared.lock();
         if let Some(work) = queue.remove(from, serial) {
             queue.insert(to, serial, work);
             self.shared.announce(queue);
@@ -203,7 +212,7 @@ impl<K: Copy + Send + 'static> Pool<K> {
     /// Runs what is queued and `last`, and stops the workers. Jobs that have started on an external
     /// pool may still be running when this returns.
     pub(crate) fn shut_down(&self, last: impl IntoIterator<Item = (Priority, u64, Work<K>)>) {
-        let mut queue = lock(&self.shared.queue);
+        let mut queue = self.shared.lock();
         last.into_iter().for_each(|(priority, serial, work)| queue.insert(priority, serial, work));
         queue.closed = true;
         self.shared.announce(queue);

@@ -27,9 +27,9 @@ impl Role {
 #[derive(Default)]
 struct Idle {
     /// They will not look at the queue unless they are called.
-    asleep: usize,
+    asleep: u16,
     /// They were called, and have not woken yet.
-    called: usize,
+    called: u16,
     /// One stays awake for a moment, and looks again without a call.
     lingering: bool,
 }
@@ -37,60 +37,91 @@ struct Idle {
 impl Idle {
     /// How many are sure to look at the queue soon.
     fn coming(&self) -> usize {
-        self.called + usize::from(self.lingering)
+        usize::from(self.called) + usize::from(self.lingering)
     }
 }
 
 /// **No job waits while a worker that could take it sleeps**, unless another is coming for it. Each
 /// change to the jobs upsets that by one job at most, so one [`call`](Self::call) restores it.
+#[repr(C)] // A job that finds the queue empty touches only the cache line of the lock.
 pub(super) struct Queue<K> {
-    /// By serial number.
-    jobs: PerPriority<BTreeMap<u64, Work<K>>>,
+    /// A job that is the only one: its priority, its serial number and itself.
+    lone: Option<(Priority, u64, Work<K>)>,
+    /// How many are in `jobs`. Zero while there is a `lone` one.
+    backlog: usize,
     /// By role.
     idle: [Idle; 2],
+    pub(super) closed: bool,
     /// Closures that an external pool has neither run nor dropped. Never fewer than its jobs.
     pub(super) vouchers: usize,
-    pub(super) closed: bool,
+    /// By serial number.
+    jobs: PerPriority<BTreeMap<u64, Work<K>>>,
 }
 
 impl<K: Copy> Queue<K> {
     pub(super) fn new() -> Self {
-        Self { jobs: PerPriority::default(), idle: Default::default(), vouchers: 0, closed: false }
+        let (idle, jobs) = Default::default();
+        Self { lone: None, backlog: 0, idle, closed: false, vouchers: 0, jobs }
     }
 
     pub(super) fn len_for(&self, role: Role) -> usize {
-        role.priorities().iter().map(|&priority| self.jobs[priority].len()).sum()
+        match &self.lone {
+            Some((priority, ..)) => role.priorities().contains(priority).into(),
+            None if self.backlog == 0 => 0,
+            None => role.priorities().iter().map(|&priority| self.jobs[priority].len()).sum(),
+        }
     }
 
     pub(super) fn insert(&mut self, priority: Priority, serial: u64, work: Work<K>) {
-        self.jobs[priority].insert(serial, work);
+        if self.lone.is_none() && self.backlog == 0 {
+            self.lone = Some((priority, serial, work));
+        } else {
+            self.file_lone();
+            self.jobs[priority].insert(serial, work);
+            self.backlog += 1;
+        }
+    }
+
+    /// Puts the lone job with the others.
+    fn file_lone(&mut self) {
+        if let Some((priority, serial, work)) = self.lone.take() {
+            self.jobs[priority].insert(serial, work);
+            self.backlog += 1;
+        }
     }
 
     pub(super) fn remove(&mut self, priority: Priority, serial: u64) -> Option<Work<K>> {
-        self.jobs[priority].remove(&serial)
+        self.file_lone();
+        self.jobs[priority].remove(&serial).inspect(|_| self.backlog -= 1)
     }
 
     pub(super) fn remove_all(&mut self, mut unwanted: impl FnMut(K) -> bool) -> Vec<Work<K>> {
+        self.file_lone();
         let mut removed = Vec::new();
         for priority in Priority::ALL {
-            let jobs = &mut self.jobs[priority];
-            let picked = jobs.iter().filter(|(_, work)| unwanted(work.key()));
+            let picked = self.jobs[priority].iter().filter(|(_, work)| unwanted(work.key()));
             let serials: Vec<_> = picked.map(|(&serial, _)| serial).collect();
-            removed.extend(serials.iter().filter_map(|serial| jobs.remove(serial)));
+            removed.extend(serials.into_iter().filter_map(|serial| self.remove(priority, serial)));
         }
         removed
     }
 
     pub(super) fn take_best(&mut self, role: Role) -> Option<(Priority, Work<K>)> {
-        let mut priorities = role.priorities().iter();
-        priorities.find_map(|&priority| Some((priority, self.jobs[priority].pop_first()?.1)))
+        if self.backlog == 0 {
+            let lone = self.lone.take_if(|(priority, ..)| role.priorities().contains(priority));
+            return lone.map(|(priority, _, work)| (priority, work));
+        }
+        let best = role.priorities().iter().find_map(|&p| Some((p, self.jobs[p].pop_first()?.1)));
+        best.inspect(|_| self.backlog -= 1)
     }
 
     /// Takes the job with this serial number or, if that has gone, the one that would run last.
     pub(super) fn take_or_worst(&mut self, serial: u64) -> Option<(Priority, Work<K>)> {
         let own = Priority::ALL.into_iter().find_map(|p| Some((p, self.remove(p, serial)?)));
         own.or_else(|| {
-            Priority::ALL.into_iter().rev().find_map(|p| Some((p, self.jobs[p].pop_last()?.1)))
+            let last = |p| Some((p, *self.jobs[p].last_key_value()?.0));
+            let (priority, serial) = Priority::ALL.into_iter().rev().find_map(last)?;
+            Some((priority, self.remove(priority, serial)?))
         })
     }
 
