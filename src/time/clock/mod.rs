@@ -54,7 +54,6 @@ impl Clock {
     /// The size of the clock's steps if it is coarse, as a browser's is, and otherwise zero. A span
     /// that was measured on it may be too long or too short by this much.
     #[inline]
-    #[allow(dead_code, reason = "estimates do not use it yet")]
     pub(crate) fn grain(&self) -> Nanos {
         match self {
             Self::Real(clock) => clock.grain,

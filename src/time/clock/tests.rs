@@ -213,6 +213,29 @@ fn only_a_coarse_clock_has_a_grain() {
 }
 
 #[test]
+fn a_coarse_clock_gets_most_of_the_budget_used_and_is_at_most_one_of_its_steps_late() {
+    const FRAMES: Nanos = 300;
+    for grain in [MS, 100 * US] {
+        for step in [5 * US, 50 * US, 200 * US, 450 * US, 900 * US, 1_500 * US] {
+            let machine = Machine::install();
+            machine.grain.set(grain);
+            let (mut game, mut rng) = (Game::new(&machine, step), fastrand::Rng::with_seed(step));
+            let mut worked = 0;
+            for index in 0..FRAMES {
+                // Frames do not begin in time with the clock's steps.
+                machine.pass(rng.u64(..grain));
+                let frame = game.frame();
+                // A step has to be seen before it can be held back.
+                assert!(index < 5 || frame.took <= BUDGET + grain, "{grain} {step} {frame:?}");
+                worked += frame.worked;
+            }
+            let used = 100 * worked / (FRAMES * BUDGET);
+            assert!(used >= 60, "{used}% with steps of {step} ns and a grain of {grain} ns");
+        }
+    }
+}
+
+#[test]
 fn a_worker_sees_the_time_that_the_executor_does() {
     let clock = Clock::new(None);
     let (worker, before) = (clock.for_workers(), clock.now());
