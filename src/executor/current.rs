@@ -36,18 +36,23 @@ pub(crate) fn is_in_task_of(core: &Rc<Core>) -> bool {
     with_task(|current| Rc::ptr_eq(current, core)) == Some(true)
 }
 
+/// The other way to be outside a task. The second copy's thread-local is never set, so from there the
+/// two cannot be told apart.
+const SECOND_COPY: &str = "If this is in a task, a dynamic library may have its own copy of \
+    framewise, as with hot reloading; create and run an executor in that library";
+
 /// For a wait that was made at `at`, which need not be where it is polled.
 #[cold]
 #[track_caller]
 pub(crate) fn polled_outside_task(name: &str, at: Line) -> ! {
     panic!(
         "`{name}` from {at} was polled outside a framewise task; await it in a future given to \
-         `Executor::spawn` or `Executor::block_on`"
+         `Executor::spawn` or `Executor::block_on`. {SECOND_COPY}"
     )
 }
 
 #[cold]
 #[track_caller]
 pub(crate) fn called_outside_task(name: &str, fix: &str) -> ! {
-    panic!("`{name}` was called outside a framewise task; {fix}")
+    panic!("`{name}` was called outside a framewise task; {fix}. {SECOND_COPY}")
 }
