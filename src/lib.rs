@@ -30,7 +30,8 @@
 //!
 //! # Words
 //!
-//! - A **tick** is one call of `run_until`, `run_for`, `resume_until`, `flush` or `flush_until`.
+//! - A **tick** is one call of `run_until`, `run_for`, `resume_until`, `run_phase`, `flush` or
+//!   `flush_until`.
 //! - A **frame** begins with each `run_until` or `run_for`.
 //! - A **task** is a future on the executor's thread. A **job** is a closure on a worker.
 //! - A **step** is a task's work between two framewise awaits. It cannot be interrupted.
@@ -40,13 +41,15 @@
 //!
 //! | to | use |
 //! | --- | --- |
-//! | drive the executor | [`Executor`], [`Builder`] |
+//! | drive the executor | [`Executor`], [`Builder`], [`Pacer`] |
 //! | start work | [`spawn()`], [`spawn_blocking`], [`Spawner`], [`Remote`] |
-//! | split work up | [`yield_if_needed`], [`yield_frame`], [`yield_now`], [`paced`] |
-//! | wait | [`sleep`], [`timeout`], [`interval`], [`frames`], [`wait_until`] |
-//! | cancel, pause or slow down | [`Task`], [`Job`], [`Group`] |
+//! | split work up | [`yield_if_needed`], [`yield_frame`], [`yield_now`], [`for_each_paced`], [`paced`] |
+//! | say who gets the time | [`Priority`], [`Group::set_min_share`], [`expedite`], [`Semaphore`] |
+//! | wait for a time | [`sleep`], [`sleep_until`], [`timeout`], [`interval`], [`frames`], [`tween`] |
+//! | wait for something else | [`Broadcast`], [`Phase`], [`wait_until`] |
+//! | cancel, pause or slow down | [`Task`], [`Job`], [`Group`], [`Spawner::replace`] |
 //! | reach the game's state | [`Loan`] |
-//! | find a spike | [`FrameReport`], [`Executor::tasks`], [`Executor::start_recording`] |
+//! | find a spike | [`FrameReport`], [`Executor::cost_table`], [`Executor::tasks`], [`Executor::start_recording`] |
 //! | test | [`ManualClock`], [`Executor::block_on`] |
 //!
 //! New here? Read the [guide](manual::guide), and then the [recipes](manual::recipes). The
