@@ -2,10 +2,13 @@
 
 mod beacon;
 mod host;
+mod pause_menu;
+mod pause_watcher;
+mod runner;
 
 use godot::prelude::*;
 
-pub use host::{Framewise, spawner_for};
+pub use host::{Framewise, physics_for, spawner_for};
 
 struct Extension;
 
