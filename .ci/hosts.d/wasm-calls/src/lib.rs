@@ -1,5 +1,8 @@
-//! The calls that the example page does not make. `browser.mjs` runs each export in a fresh page,
-//! and expects a panic from those whose names begin with `refuses_`.
+//! The calls that the example page does not make. `wasm-calls.mjs` runs each export in a fresh
+//! page, and expects a panic from those whose names begin with `refuses_`.
+
+mod scripts;
+mod shares;
 
 use std::cell::{Cell, RefCell};
 use std::future::pending;
