@@ -56,7 +56,8 @@ impl Phase {
     /// outside such a run.
     ///
     /// It gives the number of runs since that poll: 1, unless some had no time for it or its group
-    /// was paused. It takes no part in the order of its task's other branches.
+    /// was paused. It takes no part in the order of its task's other branches. Where several
+    /// branches of one task wait for a phase and do not all fit, they take turns.
     ///
     /// # Cancel safety
     ///
@@ -145,12 +146,14 @@ impl Future for PhaseWait {
             place.take_if(|place| !Rc::ptr_eq(&place.core, core));
             let place = place.get_or_insert_with(|| Place::new(core, phase, gate));
             place.tie_to_running_task();
-            if let Some(runs) = place.roster.runs_for(place.entry) {
+            if let Some(runs) = place.roster.runs_for(place.entry)
+                && !place.roster.stands_back(place.entry)
+            {
                 if gate.pass(core, cx, Cause::Phase).is_ready() {
                     place.roster.passed(place.entry);
                     return Poll::Ready(runs);
                 }
-                place.roster.miss(place.entry, 0);
+                place.roster.refuse(place.entry);
             }
             // A run gives the task its turn without a wake, but a combinator may need one.
             let waker = (!core.turn().is_own(cx.waker())).then(|| cx.waker().clone());

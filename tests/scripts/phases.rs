@@ -256,3 +256,52 @@ fn a_wait_that_was_dropped_earns_no_turn() {
     game.frame();
     assert_eq!(run(&mut game, &physics, ms(1)).polls, 0);
 }
+
+/// Runs a 1 ms phase 200 times for one task whose branches wait for it and then cost `steps`. Gives
+/// how often each branch went on, and how many runs were late.
+fn run_branches(steps: &[Duration]) -> (Vec<usize>, usize) {
+    let (mut game, phase) = (Game::new(), Phase::new());
+    let turns: Vec<_> = steps.iter().map(|_| Counter::default()).collect();
+    let branches = steps.iter().zip(&turns).map(|(&step, turns)| {
+        let (phase, clock, turns) = (phase.clone(), game.clock.clone(), turns.clone());
+        async move {
+            loop {
+                // The cost of a step is learned by its line.
+                if step > ms(1) {
+                    phase.wait().await;
+                } else {
+                    let _runs = phase.wait().await;
+                }
+                clock.advance(step);
+                turns.add();
+            }
+        }
+    });
+    let _task = game.spawn(join_all(branches));
+    let late = (0..200).filter(|_| {
+        game.frame();
+        let deadline = game.clock.now() + ms(1);
+        !game.run_phase(&phase, deadline).overrun.is_zero()
+    });
+    let late = late.count();
+    (turns.iter().map(Counter::get).collect(), late)
+}
+
+#[test]
+fn branches_of_one_task_that_do_not_all_fit_take_turns() {
+    for branches in [4, 5, 10, 40, 100] {
+        let (turns, late) = run_branches(&vec![us(300); branches]);
+        let rounds = 200 / branches.div_ceil(3);
+        assert!(turns.iter().all(|&turns| turns >= rounds), "{turns:?}");
+        assert_eq!(late, 0, "{branches}");
+    }
+}
+
+#[test]
+fn an_oversized_branch_and_a_small_one_do_not_shut_each_other_out() {
+    for (steps, large) in [([us(10), ms(3)], 1), ([ms(3), us(10)], 0)] {
+        let (turns, late) = run_branches(&steps);
+        assert!(turns.iter().all(|&turns| turns >= 200 / 10), "{turns:?}");
+        assert_eq!(late, turns[large]);
+    }
+}

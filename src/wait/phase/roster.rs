@@ -33,6 +33,8 @@ pub(crate) struct Entry {
     since: u64,
     /// What was left of the run in which it did not fit, if there was one.
     room: Option<Nanos>,
+    /// Its task has had a turn in which it did not fit, and none since that was given for its sake.
+    refused: bool,
     /// `None` where the task's own waker would do, or once it has been woken.
     waker: Option<Waker>,
 }
@@ -62,6 +64,9 @@ struct Waiters {
     runs: u64,
     resumes: u64,
     is_running: bool,
+    /// The refused waiter for which the latest turn was given, until it is polled. Its siblings stand
+    /// back meanwhile, or those that a combinator polls first would take the time in every run.
+    leader: Option<EntryKey>,
     /// How many entries are `Owed`, `Later` and `Aside`.
     counts: [usize; 3],
     /// Where the search for an overdue priority starts.
@@ -197,6 +202,8 @@ impl Roster {
     /// even if the task no longer polls it.
     pub(crate) fn serve(&self, call: &Call, forced: bool) {
         let waiters = &mut *self.0.borrow_mut();
+        waiters.leader =
+            std::mem::take(&mut waiters.entries[call.entry].refused).then_some(call.entry);
         if forced {
             waiters.queues[waiters.entries[call.entry].priority].runs_waited = 0;
         }
@@ -233,6 +240,7 @@ impl Roster {
             at,
             since,
             room: None,
+            refused: false,
             waker: None,
         });
         waiters.file(key, filed, false);
@@ -257,6 +265,19 @@ impl Roster {
             .filter(|&runs| runs > 0 && waiters.is_running)
     }
 
+    /// Whether an entry that is being polled in a run has to leave that run to a sibling.
+    pub(super) fn stands_back(&self, key: EntryKey) -> bool {
+        let mut waiters = self.0.borrow_mut();
+        waiters.leader.take_if(|leader| *leader == key);
+        waiters.leader.is_some()
+    }
+
+    /// For an entry that the gate has turned away.
+    pub(super) fn refuse(&self, key: EntryKey) {
+        self.miss(key, 0);
+        self.0.borrow_mut().entries[key].refused = true;
+    }
+
     pub(super) fn passed(&self, key: EntryKey) {
         let waiters = &mut *self.0.borrow_mut();
         let queue = &mut waiters.queues[waiters.entries[key].priority];
@@ -273,6 +294,7 @@ impl Roster {
     /// Returns the entry's waker, to be dropped.
     pub(super) fn remove(&self, key: EntryKey) -> Option<Waker> {
         let mut waiters = self.0.borrow_mut();
+        waiters.leader.take_if(|leader| *leader == key);
         waiters.unfile(key);
         waiters.entries.remove(key).waker
     }
