@@ -17,7 +17,11 @@ use crate::task::lending::PartyKey;
 /// Each [`Task`](crate::Task) and queued [`Job`](crate::Job) that `future` polls is raised to this
 /// task's priority, at most `High`, and so is whatever those wait for in turn. The loan follows
 /// [`Task::set_priority`](crate::Task::set_priority), works through `Shared`, and ends when the
-/// future is ready or is dropped. A plain await lends nothing, and neither do locks and permits.
+/// future is ready or is dropped. A plain await lends nothing, and neither do locks, permits
+/// and [`Group::join`](crate::Group::join).
+///
+/// A `FuturesUnordered` does not poll a waiting task again. So wrap the whole loop that drains one,
+/// not each `next()`.
 ///
 /// ```
 /// use framewise::{Executor, Priority, expedite};

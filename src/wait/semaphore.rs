@@ -46,7 +46,8 @@ impl Semaphore {
     ///
     /// # Cancel safety
     ///
-    /// Dropping the wait gives up its place, and loses no permit.
+    /// Dropping the wait gives up its place, and loses no permit. Do drop one that you no longer
+    /// poll, as after it has lost a `select_biased!`: when its turn comes, a permit is kept for it.
     ///
     /// # Panics
     ///
