@@ -1,119 +1,148 @@
-//! A Bevy plugin that runs framewise tasks once a frame, with `&mut World` lent to them.
+//! Async gameplay scripts for Bevy that keep each frame's deadline.
+//!
+//! [`FramewisePlugin`] runs a [`framewise`] executor inside a budget, and lends `&mut World` to its
+//! tasks. The package's README is a tour.
+//!
+//! ```
+//! # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
+//! use framewise_bevy::prelude::*;
+//! use std::time::Duration;
+//!
+//! #[derive(Component)]
+//! struct Health(u32);
+//!
+//! async fn regenerate(world: Loan<World>, me: Entity) -> Result {
+//!     loop {
+//!         framewise::sleep(Duration::from_secs(1)).await;
+//!         world.get_mut(me, |health: &mut Health| health.0 += 1)?;
+//!     }
+//! }
+//!
+//! App::new()
+//!     .add_plugins((TimePlugin, FramewisePlugin { budget: Duration::from_millis(2) }))
+//!     .add_systems(Startup, |mut commands: Commands| {
+//!         commands.spawn(Health(1)).spawn_script(Script::new(), regenerate);
+//!     })
+//!     .run();
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | start, replace or cancel a script | [`SpawnScript`], [`SpawnEntityScript`], [`Script`], [`SpawnTask`] |
+//! | pause many, give them a share, or run them on real time | [`TaskGroup`] |
+//! | reach components and resources | [`WorldAccess`] |
+//! | wait for a message, an event, a state or a phase | [`WorldWaits`] |
+//! | set the time that tasks get | [`Budget`], [`AdaptiveBudget`], [`PhaseShares`] |
+//! | run jobs on Bevy's threads | [`async_compute_pool`] |
+//! | see what a frame did | [`LastTick`], [`FrameReports`], [`FramewiseDiagnosticsPlugin`] |
 
-use std::any::type_name;
+mod access;
+mod anchor;
+mod frame;
+mod missing;
+mod pool;
+mod spawn;
+mod wait;
+
 use std::time::Duration;
 
 use bevy_app::prelude::*;
-use bevy_ecs::entity::EntityHashMap;
-use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
-use bevy_ecs::world::DeferredWorld;
 use bevy_time::{Time, Virtual};
-use framewise::{Executor, FrameReport, Group, Loan, Spawner};
+use framewise::{Executor, Loan};
 
-/// Ticks the executor in `Update`. It needs Bevy's `TimePlugin`.
+pub use framewise;
+
+pub use access::WorldAccess;
+pub use frame::{
+    AdaptiveBudget, Budget, FrameReports, FramewiseDiagnosticsPlugin, LastTick, PhaseShares,
+};
+pub use missing::Missing;
+pub use pool::async_compute_pool;
+use spawn::Tasks;
+pub use spawn::{OwnsTasks, Script, SpawnEntityScript, SpawnScript, SpawnTask, TaskGroup};
+pub use wait::{NextValue, WorldWaits};
+
+/// The plugin, the traits, and the types that most scripts name.
+pub mod prelude {
+    pub use framewise::{self, Loan, Priority};
+
+    pub use crate::{
+        FramewisePlugin, FramewiseTick, Script, SpawnEntityScript, SpawnScript, SpawnTask,
+        TaskGroup, WorldAccess, WorldWaits,
+    };
+}
+
+/// Ticks the executor in `Update`, and runs its phases in `FixedUpdate` and `PostUpdate`. It needs
+/// Bevy's `TimePlugin`.
 ///
-/// To choose the executor's settings, give one to `App::insert_non_send` before adding this.
+/// To choose the executor's settings, give one to `App::insert_non_send` before adding this. Between
+/// ticks, a system can reach it as `NonSend<Executor>`.
+#[derive(Debug)]
 pub struct FramewisePlugin {
-    /// How long tasks may run in each frame.
+    /// How long tasks may run in each frame. It becomes the [`Budget`] resource.
     pub budget: Duration,
 }
 
-/// The set that holds the tick, for ordering systems around it.
+/// The set that runs tasks, for ordering systems around it. There is one in each of `Update`,
+/// `FixedUpdate` and `PostUpdate`.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FramewiseTick;
 
-/// How long tasks may run in each frame. A system may change it.
-#[derive(Resource)]
-pub struct Budget(pub Duration);
-
-/// What the latest tick did.
-#[derive(Resource, Default)]
-pub struct LastTick(pub FrameReport);
-
-/// Kept apart from the executor, which is out of the world while it ticks, so that a task can start
-/// tasks and despawn entities too.
-struct Tasks {
-    spawner: Spawner,
-    world: Loan<World>,
-    groups: EntityHashMap<Group>,
-}
-
 impl Plugin for FramewisePlugin {
     fn build(&self, app: &mut App) {
-        app.init_non_send::<Executor>();
-        let spawner = app.world().non_send::<Executor>().spawner();
-        app.insert_non_send(Tasks { spawner, world: Loan::new(), groups: EntityHashMap::new() })
+        app.init_non_send::<Executor>()
             .insert_resource(Budget(self.budget))
-            .init_resource::<LastTick>()
             .add_systems(Update, tick.in_set(FramewiseTick));
+        spawn::build(app);
+        wait::build(app);
+        frame::build(app);
     }
 }
 
 fn tick(world: &mut World) {
-    let mut executor = world.remove_non_send::<Executor>().expect("the plugin inserts an executor");
     // Virtual time has Bevy's pause, speed and cap in it already.
-    executor.set_frame_delta(Some(world.resource::<Time<Virtual>>().delta()));
-    let budget = world.resource::<Budget>().0;
-    let loan = world.non_send::<Tasks>().world.clone();
-    let report = loan.lend(world, || executor.run_for(budget));
+    let delta = world.resource::<Time<Virtual>>().delta();
+    let budget = frame::left_for_tick(world);
+    let report = run_tasks(world, |executor| {
+        executor.set_frame_delta(Some(delta));
+        executor.run_for(budget)
+    });
+    if let Some(report) = report {
+        world.resource_mut::<FrameReports>().update = Some(report.clone());
+        world.resource_mut::<LastTick>().0 = report;
+    }
+}
+
+/// Calls `run` with the world lent to tasks.
+///
+/// The executor is out of the world meanwhile. So if a task runs one of the plugin's schedules
+/// itself, as a replay might, that gives `None` and runs no tasks.
+fn run_tasks<R>(world: &mut World, run: impl FnOnce(&mut Executor) -> R) -> Option<R> {
+    let mut executor = world.remove_non_send::<Executor>()?;
+    wait::relay_messages(world);
+    let loan: Loan<World> = world.non_send::<Tasks>().loan();
+    let result = loan.lend(world, || run(&mut executor));
     world.insert_non_send(executor);
-    world.resource_mut::<LastTick>().0 = report;
+    Some(result)
 }
 
-/// Marks an entity that owns tasks. Removing it, as despawning does, cancels them.
-#[derive(Component)]
-#[component(on_remove = cancel_tasks)]
-pub struct OwnsTasks;
+/// Keeps other crates from implementing the extension traits, so that those can gain methods.
+mod sealed {
+    use bevy_ecs::prelude::*;
 
-/// A hook runs during the despawn itself, so no task ever finds its own entity missing in a later
-/// step, even if another task despawned it in the same tick.
-fn cancel_tasks(mut world: DeferredWorld, context: HookContext) {
-    world.non_send_mut::<Tasks>().groups.remove(&context.entity);
+    pub trait Sealed {}
+
+    impl Sealed for framewise::Loan<World> {}
+    impl Sealed for World {}
+    impl Sealed for Commands<'_, '_> {}
+    impl Sealed for EntityWorldMut<'_> {}
+    impl Sealed for EntityCommands<'_> {}
 }
 
-/// Starts tasks that belong to an entity.
-pub trait SpawnTask {
-    /// Runs what `make` returns until it ends or the entity despawns. Tasks that it spawns belong
-    /// to the entity too. Reports name the task after `make`.
-    fn spawn_task<M, F>(&mut self, make: M) -> &mut Self
-    where
-        M: FnOnce(Loan<World>, Entity) -> F + Send + 'static,
-        F: Future<Output = ()> + 'static;
-}
-
-impl SpawnTask for EntityWorldMut<'_> {
-    fn spawn_task<M, F>(&mut self, make: M) -> &mut Self
-    where
-        M: FnOnce(Loan<World>, Entity) -> F + Send + 'static,
-        F: Future<Output = ()> + 'static,
-    {
-        let entity = self.id();
-        self.insert(OwnsTasks).world_scope(|world| {
-            let tasks =
-                world.get_non_send_mut::<Tasks>().expect("add `FramewisePlugin` before any task");
-            let Tasks { spawner, world, groups } = tasks.into_inner();
-            let group = groups.entry(entity).or_insert_with(|| spawner.group());
-            let world = world.clone();
-            // `make` is called inside the task, where the world is lent.
-            let task = async move { make(world, entity).await };
-            group.spawner().with_name(type_name::<M>()).spawn(task).detach();
-        });
-        self
-    }
-}
-
-impl SpawnTask for EntityCommands<'_> {
-    fn spawn_task<M, F>(&mut self, make: M) -> &mut Self
-    where
-        M: FnOnce(Loan<World>, Entity) -> F + Send + 'static,
-        F: Future<Output = ()> + 'static,
-    {
-        self.queue(move |mut entity: EntityWorldMut| {
-            entity.spawn_task(make);
-        })
-    }
-}
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 #[cfg(test)]
 mod tests;

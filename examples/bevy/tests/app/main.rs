@@ -1,0 +1,15 @@
+//! The plugin's public API in a real headless `App`, with Bevy's clock and the executor's moved by hand.
+
+mod access;
+mod budget;
+mod events;
+mod game;
+mod groups;
+mod jobs;
+mod lifetime;
+mod messages;
+mod phases;
+mod reports;
+mod scripts;
+mod slots;
+mod states;
