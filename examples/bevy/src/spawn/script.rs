@@ -47,7 +47,7 @@ impl Script {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// Sets the priority of the script, which the tasks and jobs that it starts inherit.
+    /// Sets the priority of the script, which the tasks and jobs that it starts inherit, up to `High`.
     pub fn with_priority(self, priority: Priority) -> Self {
         Self { priority: Some(priority), ..self }
     }

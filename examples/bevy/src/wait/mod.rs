@@ -28,9 +28,9 @@ pub(crate) fn build(app: &mut App) {
 /// A waiting task gets no turn until its wait is over. Every listener gets its own clone of a value,
 /// which is kept for it however late it runs. Nothing needs to be registered first.
 ///
-/// **A wait listens from the call that creates it**, not from its first poll. So a script can create
-/// the wait for an answer, then ask, then await. Between two `next_*` calls nobody listens: a loop
-/// that must see every value takes a stream.
+/// **A wait for a message, an event or a state listens from the call that creates it**, not from its
+/// first poll. So a script can create the wait for an answer, then ask, then await. Between two
+/// `next_*` calls nobody listens: a loop that must see every value takes a stream.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, framewise_bevy::prelude::*};
