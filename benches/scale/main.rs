@@ -7,6 +7,8 @@ mod gap;
 #[path = "../../tests/support/heap.rs"]
 mod heap;
 mod rig;
+mod scripts;
+mod shares;
 #[path = "../support/mod.rs"]
 mod support;
 mod tasks;
@@ -56,6 +58,11 @@ const CASES: &[Case] = &[
     Case::new("results", "each awaits a job, all queued at once", tasks::jobs).up_to(100_000),
     Case::new("branches", "they are branches of one `FuturesUnordered`", tasks::branches)
         .up_to(10_000),
+    Case::new("shares", "they are in 1,000 groups with shares", shares::many),
+    Case::new("shares", "all are under one share", shares::one).calling("`set_min_share`"),
+    Case::new("emit", "all wait for one `Broadcast`", scripts::listeners).calling("`emit`"),
+    Case::new("phase", "all wait for one `Phase`", scripts::phase),
+    Case::new("semaphore", "all wait for one `Semaphore`", scripts::semaphore),
 ];
 
 fn main() {
