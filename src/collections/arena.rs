@@ -39,12 +39,12 @@ impl<T> Arena<T> {
 
     #[inline]
     pub(crate) fn insert(&mut self, value: T) -> Key<T> {
-        self.insert_with(|| value)
+        self.insert_with(|| value).0
     }
 
     /// Like `insert`, but a large value is built in its place rather than copied there.
     #[inline(always)]
-    pub(crate) fn insert_with(&mut self, make: impl FnOnce() -> T) -> Key<T> {
+    pub(crate) fn insert_with(&mut self, make: impl FnOnce() -> T) -> (Key<T>, &mut T) {
         let key = self.next_key();
         if self.free.is_none() {
             self.entries.cover(key);
@@ -57,7 +57,8 @@ impl<T> Arena<T> {
         self.free = next;
         // A vacant entry has nothing to drop.
         mem::forget(mem::replace(entry, Entry::Occupied(make())));
-        key
+        let Entry::Occupied(value) = entry else { unreachable!("it has just been filled") };
+        (key, value)
     }
 
     /// Like `remove`, but drops the value in its place.

@@ -7,6 +7,7 @@ use super::{Arena, Key};
 
 /// An item's neighbours in a list.
 pub(crate) struct Links<T> {
+    /// It means nothing in the first item, so that taking the front need not visit the second.
     prev: Option<Key<T>>,
     next: Option<Key<T>>,
 }
@@ -99,6 +100,17 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         Joint { prev, key, role: PhantomData }
     }
 
+    /// Moves `item`, which must be the first, to the back.
+    #[inline(always)]
+    pub(crate) fn rotate(&mut self, item: &mut T, key: Key<T>) -> Joint<T, Role> {
+        let Some(next) = item.links().next else {
+            return Joint { prev: None, key, role: PhantomData };
+        };
+        let prev = self.tail.replace(key);
+        (self.head, *item.links_mut()) = (Some(next), Links { prev, next: None });
+        Joint { prev, key, role: PhantomData }
+    }
+
     pub(crate) fn push_front(&mut self, items: &mut Arena<T>, key: Key<T>) {
         let mut rest = mem::take(self);
         self.push_back(items, key);
@@ -108,17 +120,16 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     #[inline]
     pub(crate) fn pop_front(&mut self, items: &mut Arena<T>) -> Option<Key<T>> {
         let key = self.head?;
-        self.behead(items, items[key].links().next);
+        self.behead(items[key].links().next);
         Some(key)
     }
 
     /// Drops the first item, which `next` follows.
     #[inline(always)]
-    pub(crate) fn behead(&mut self, items: &mut Arena<T>, next: Option<Key<T>>) {
+    pub(crate) fn behead(&mut self, next: Option<Key<T>>) {
         self.head = next;
-        match next {
-            Some(next) => items[next].links_mut().prev = None,
-            None => self.tail = None,
+        if next.is_none() {
+            self.tail = None;
         }
     }
 
@@ -139,22 +150,13 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         Self: 'a,
     {
         let Links { prev, next } = *items[key].links();
-        if let Some(prev) = prev {
-            items[prev].links_mut().next = next;
+        let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
+        match lists.into_iter().find(ends_with_key) {
+            Some(list) if list.head == Some(key) => return list.behead(next),
+            Some(list) => list.tail = prev,
+            None => items[next.expect("the item is in a list")].links_mut().prev = prev,
         }
-        if let Some(next) = next {
-            items[next].links_mut().prev = prev;
-        }
-        if prev.is_none() || next.is_none() {
-            let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
-            let list = lists.into_iter().find(ends_with_key).expect("the item is in a list");
-            if prev.is_none() {
-                list.head = next;
-            }
-            if next.is_none() {
-                list.tail = prev;
-            }
-        }
+        items[prev.expect("the item is not the first")].links_mut().next = next;
     }
 
     /// Moves all of `other` to the back of this list, in constant time.

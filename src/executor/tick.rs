@@ -1,6 +1,5 @@
 //! One tick: its budget, the fixed order at the start of a frame, and the loop that fills the rest.
 
-use std::cell::RefMut;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -178,34 +177,37 @@ impl<'a, 'g> Tick<'a, 'g> {
 
     /// Gives turns and does chores until time is up or nothing more fits.
     pub(super) fn work(&mut self) {
-        let core = self.core;
-        let mut state = core.state.borrow_mut();
-        while self.now < self.end {
-            if self.is_quiet(&state)
-                && let Some(begun) = state.begin_plain_turn(core, self.now)
-            {
-                drop(state);
-                state = self.turn(begun);
-                continue;
-            }
-            drop(state);
-            let found = self.attend();
-            state = core.state.borrow_mut();
-            if !found {
-                break;
-            }
-        }
-        drop(state);
+        while self.now < self.end && (self.give_plain_turns() || self.attend()) {}
         self.report_failures();
     }
 
-    /// Whether there is nothing to do but give the next turn.
-    #[inline(always)]
-    fn is_quiet(&self, state: &State) -> bool {
-        state.chores.union(self.core.inbox().occupied()).is_empty()
-            && !state.has_cleanup()
-            && state.failures.len() == 0
-            && !state.flush.is_running()
+    /// Gives plain turns for as long as there is nothing else to do. Says whether time is up.
+    #[inline(never)]
+    fn give_plain_turns(&mut self) -> bool {
+        let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
+        let mut state = core.state.borrow_mut();
+        while self.now < self.end
+            && core.inbox().occupied().is_empty()
+            && let Some(lane) = state.plain_lane()
+        {
+            if state.expects_repeats(lane) {
+                drop(state);
+                let (now, repeated) = core.give_repeats(lane, self.now, self.end);
+                (self.now, state) = (now, core.state.borrow_mut());
+                if repeated {
+                    continue;
+                }
+            }
+            let Some(Begun { key, cell }) = state.begin_plain_turn(core, lane, guest, self.now)
+            else {
+                break;
+            };
+            drop(state);
+            let turned = core.in_span(key, || cell.turn(core));
+            self.read_clock();
+            state = core.end_turn(key, turned, self.now);
+        }
+        self.now >= self.end
     }
 
     /// Does whatever is next, and says whether there was anything.
@@ -248,7 +250,7 @@ impl<'a, 'g> Tick<'a, 'g> {
             Pick::Nothing => return false,
             Pick::Again => self.read_clock(),
             Pick::Turn(leave) => {
-                let mut wakers = self.core.heralds.take();
+                let (mut wakers, drops) = (self.core.heralds.take(), leave.is_for_dropping());
                 let begun = self.core.state.borrow_mut().begin_turn(
                     self.core,
                     leave,
@@ -257,31 +259,27 @@ impl<'a, 'g> Tick<'a, 'g> {
                 );
                 wakers.drain(..).for_each(wake);
                 self.core.heralds.set(wakers);
-                drop(self.turn(begun));
+                self.turn(begun, drops);
                 self.report_failures();
             }
         }
         true
     }
 
-    #[inline(always)]
-    fn turn(&mut self, Begun { key, cell }: Begun) -> RefMut<'a, State> {
+    fn turn(&mut self, Begun { key, cell }: Begun, drops: bool) {
         let core = self.core;
-        let span = spans::turn(|| core.state.borrow().who(key));
-        let entered = span.enter();
-        let turned = cell.turn(core);
-        if self.guest.is_some() {
-            self.poll_guest(key);
-        }
-        let _ = { entered };
+        let turned = core.in_span(key, || {
+            let turned = if drops { cell.last_turn(core) } else { cell.turn(core) };
+            if self.guest.as_mut().is_some_and(|guest| guest.key == key && (guest.poll)()) {
+                (self.guest_done, self.end) = (true, 0);
+            }
+            turned
+        });
         self.read_clock();
-        core.end_turn(key, turned, self.now)
-    }
-
-    #[inline(never)]
-    fn poll_guest(&mut self, key: TaskKey) {
-        if self.guest.as_mut().is_some_and(|guest| guest.key == key && (guest.poll)()) {
-            (self.guest_done, self.end) = (true, 0);
+        let mut state = core.end_turn(key, turned, self.now);
+        if self.guest.as_ref().is_some_and(|guest| guest.key == key) {
+            // Only this way through a turn polls the guest.
+            state.tasks[key].forget_habit();
         }
     }
 

@@ -108,22 +108,27 @@ impl Gate {
     /// Lets the branch go on if the budget allows. Otherwise it will be polled again when it does.
     #[inline(always)]
     pub(crate) fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, cause: Cause) -> Poll<()> {
-        let at = self.request.at;
-        let now = if self.request.progress == Progress::Fresh {
-            let now = core.now();
-            if core.turn().pass_again(at, now) {
+        if self.request.progress != Progress::Fresh {
+            if cause != Cause::Probe && self.pass_admitted(core) {
                 return Poll::Ready(());
             }
-            Some(now)
-        } else {
-            let direct = self.request.refusal.is_none() && cause != Cause::Probe;
-            if direct && core.turn().pass_admitted(at) {
-                self.request.progress = Progress::Fresh;
-                return Poll::Ready(());
-            }
-            None
-        };
+            return self.pass_slowly(core, cx.waker(), cause, core.now());
+        }
+        let now = core.now();
+        if core.turn().pass_again(self.request.at, now) {
+            return Poll::Ready(());
+        }
         self.pass_slowly(core, cx.waker(), cause, now)
+    }
+
+    /// The fast path of `pass` for an await that has waited, if the turn was begun for it.
+    #[inline(always)]
+    pub(crate) fn pass_admitted(&mut self, core: &Core) -> bool {
+        let pass = self.request.refusal.is_none() && core.turn().pass_admitted(self.request.at);
+        if pass {
+            self.request.progress = Progress::Fresh;
+        }
+        pass
     }
 
     #[inline(never)]
@@ -132,11 +137,10 @@ impl Gate {
         core: &Rc<Core>,
         waker: &Waker,
         cause: Cause,
-        now: Option<Nanos>,
+        now: Nanos,
     ) -> Poll<()> {
         self.bind(core);
-        let passed =
-            core.decide(&mut self.request, cause, waker, now.unwrap_or_else(|| core.now()));
+        let passed = core.decide(&mut self.request, cause, waker, now);
         self.issuer = self.request.refusal.map(|_| core.clone());
         passed
     }
@@ -152,13 +156,18 @@ impl Gate {
     #[inline(always)]
     pub(crate) fn wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
         self.leave();
+        self.first_wish(core, wish)
+    }
+
+    /// `wish`, for an await that has not been polled before.
+    #[inline(always)]
+    pub(crate) fn first_wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
         self.request.progress = Progress::Idle;
         core.turn().wish(wish, self.request.at);
         Poll::Pending
     }
 
     /// Waits for a later turn of the task.
-    #[inline(always)]
     pub(crate) fn yield_turn(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
         if core.turn().is_own(cx.waker()) {
             return self.wish(core, Wish::Turn);
@@ -167,7 +176,6 @@ impl Gate {
         Poll::Pending
     }
 
-    #[inline(never)]
     fn yield_as_refused(&mut self, core: &Rc<Core>, waker: &Waker) {
         self.bind(core);
         core.refuse_until_next_turn(&mut self.request, waker);

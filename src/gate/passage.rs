@@ -46,6 +46,14 @@ pub(crate) struct Step {
     pub(crate) trial: Option<Trial>,
 }
 
+impl Step {
+    /// The only step of a turn that opened no passage.
+    #[inline(always)]
+    pub(crate) fn whole_turn(site: SiteKey, cost: Nanos) -> Self {
+        Self { site, run: 0, cost, after_refusal: false, trial: None }
+    }
+}
+
 /// How one await is to be judged.
 pub(crate) struct Terms {
     pub(crate) grant: Grant,

@@ -43,7 +43,6 @@ pub(crate) struct Turn {
     number: Cell<u64>,
     /// The addresses that make up the task's own waker.
     waker: Cell<(usize, usize)>,
-    for_dropping: Cell<bool>,
     admission: Cell<Admission>,
     wish: Cell<Wish>,
     wish_at: Cell<Line>,
@@ -67,7 +66,6 @@ impl Default for Turn {
             task: Cell::new(None),
             number: Cell::new(0),
             waker: Cell::new((0, 0)),
-            for_dropping: Cell::new(false),
             admission: Cell::new(Admission::None),
             wish: Cell::default(),
             wish_at: Cell::new(at),
@@ -97,6 +95,13 @@ impl Turn {
         self.task.set(None);
     }
 
+    /// The task's wish, if it has yielded at the line at which its only step began.
+    #[inline(always)]
+    pub(crate) fn yields_where_it_began(&self) -> Option<Wish> {
+        let is_same = ptr::eq(self.wish_at.get(), self.step_at.get());
+        Some(self.wish.get()).filter(|&wish| wish >= Wish::Frame && is_same)
+    }
+
     /// The task's wish, and the line at which it waits.
     #[inline(always)]
     pub(crate) fn outlook(&self) -> (Wish, Line) {
@@ -124,15 +129,6 @@ impl Turn {
     #[inline(always)]
     pub(crate) fn step_at(&self) -> Line {
         self.step_at.get()
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_for_dropping(&self) -> bool {
-        self.for_dropping.get()
-    }
-
-    pub(crate) fn set_for_dropping(&self, for_dropping: bool) {
-        self.for_dropping.set(for_dropping);
     }
 
     #[inline(always)]

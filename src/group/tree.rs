@@ -27,6 +27,8 @@ pub(crate) enum Visit {
 pub(crate) struct Groups {
     /// Changes whenever a group's marks do.
     epoch: u64,
+    /// The groups that are paused and have not been dropped.
+    paused: usize,
     /// Counts the ends of pauses.
     resumes: u64,
     /// Cancelled groups whose tasks are still to be found, and the last child visited of the first.
@@ -57,6 +59,17 @@ impl Groups {
         self.marks(slot.group()).standing(slot.serial())
     }
 
+    pub(crate) fn has_paused(&self) -> bool {
+        self.paused > 0
+    }
+
+    /// Whether a live task may run, given that no group is being swept. That mostly needs no look at
+    /// its group.
+    #[inline(always)]
+    pub(crate) fn is_free_once_swept(&mut self, slot: &Slot) -> bool {
+        self.paused == 0 || self.standing(slot) == Standing::Free
+    }
+
     /// It refreshes the groups above too, so all of a deep nest costs no more than its depth.
     #[cold]
     fn work_out_marks(&mut self, group: &Rc<GroupNode>) -> Marks {
@@ -74,7 +87,8 @@ impl Groups {
     }
 
     fn mark(&mut self, group: &GroupNode, marks: Marks) {
-        group.own.set(marks);
+        let counts = |marks: Marks| usize::from(marks.paused && !marks.is_dropped());
+        self.paused = self.paused + counts(marks) - counts(group.own.replace(marks));
         self.epoch += 1;
     }
 

@@ -53,10 +53,12 @@ impl Lane {
         Self::ALL[first + reason as usize]
     }
 
+    #[inline(always)]
     pub(crate) fn priority(self) -> Priority {
         [Priority::High, Priority::Normal, Priority::Low][self as usize / 3]
     }
 
+    #[inline]
     pub(crate) fn reason(self) -> Reason {
         [Reason::Frame, Reason::Woken, Reason::Round][self as usize % 3]
     }

@@ -50,17 +50,30 @@ impl Slice {
     /// Pays for a turn in a tick that is `tick` long.
     #[inline(always)]
     pub(crate) fn charge(&mut self, cost: Nanos, tick: Nanos) {
+        let cost = cost.max(MIN_CHARGE);
         if self.is_endless() {
             return;
         }
-        let credit = i64::from(self.credit).saturating_sub_unsigned(cost.max(MIN_CHARGE));
-        if credit >= 0 {
-            self.credit = credit as i32;
-        } else {
-            let [least, most] = MAX_DEBT.map(|slices| self.length.saturating_mul(slices));
-            let limit = i32::try_from(tick).unwrap_or(i32::MAX).clamp(least, most);
-            self.credit = credit.max((-limit).into()) as i32;
+        match i32::try_from(cost) {
+            Ok(cost) if cost <= self.credit => self.credit -= cost,
+            _ => self.run_into_debt(cost, tick),
         }
+    }
+
+    fn run_into_debt(&mut self, cost: Nanos, tick: Nanos) {
+        let [least, most] = MAX_DEBT.map(|slices| self.length.saturating_mul(slices));
+        let limit = i32::try_from(tick).unwrap_or(i32::MAX).clamp(least, most);
+        self.credit =
+            i64::from(self.credit).saturating_sub_unsigned(cost).max((-limit).into()) as i32;
+    }
+
+    /// Whether the slice is whole, and would be again after a `charge` of `cost` and a trip to the
+    /// back of the queue or into the next frame.
+    #[inline]
+    pub(crate) fn covers(self, cost: Nanos) -> bool {
+        self.credit == self.length
+            && !self.is_endless()
+            && cost.max(MIN_CHARGE) <= self.length as Nanos
     }
 
     /// Adds the slice that a trip to the back of the queue earns.
@@ -111,6 +124,18 @@ mod tests {
         let costs = [249_999, 250_000, 900_000, u64::MAX];
         assert_eq!(costs.map(|cost| rounds_to_repay(cost, 0)), [0, 1, 3, 9]);
         assert_eq!([5_000_000, NEVER].map(|tick| rounds_to_repay(NEVER, tick)), [21, 65]);
+    }
+
+    #[test]
+    fn only_a_whole_slice_covers_a_turn() {
+        let cases = [(2_000, 2_000), (2_000, 2_001), (1_000, 0), (999, 0), (NEVER, 0)];
+        assert_eq!(
+            cases.map(|(length, cost)| Slice::new(length).covers(cost)),
+            [true, false, true, false, false]
+        );
+        let mut used = Slice::new(9_000);
+        used.charge(0, 0);
+        assert!(!used.covers(0));
     }
 
     #[test]

@@ -55,6 +55,10 @@ impl Recorder {
         Ok(())
     }
 
+    pub(crate) fn is_on(&self) -> bool {
+        self.on
+    }
+
     pub(crate) fn stop(&mut self) {
         self.on = false;
     }

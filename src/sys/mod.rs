@@ -4,3 +4,4 @@ pub(crate) mod heap;
 pub(crate) mod inbox;
 pub(crate) mod scoped;
 pub(crate) mod sync;
+pub(crate) mod watched;

@@ -94,10 +94,13 @@ fn post(runnable: Runnable) {
     inbox.push(priority, Message::Wake(key));
 }
 
-/// How a run tells [`TaskCell::turn`] where its future is or, with `None`, that it has ended the cell,
-/// which may be freed by then.
+/// What passes between a [`TaskCell`] and the inside of one run.
 #[derive(Default)]
-pub(crate) struct RunReport(Cell<Option<NonNull<dyn InPlace>>>);
+pub(crate) struct RunNotes {
+    must_drop: Cell<bool>,
+    /// Where the future is after the run or, with `None`, that the cell has ended and may be freed.
+    future: Cell<Option<NonNull<dyn InPlace>>>,
+}
 
 /// The right to poll one task's future.
 pub(crate) struct TaskCell(NonNull<Address>);
@@ -128,7 +131,7 @@ impl TaskCell {
             future: Cell::new(None),
         };
         let task = Supervised::new(core.clone(), future);
-        let build = |_: &Address| InCell { waker: None, task, pinned: PhantomPinned };
+        let build = |_: &Address| InCell { task, pinned: PhantomPinned };
         // SAFETY: the future and its output are `'static`, and stay on this thread by points 1 and 2
         // of the module's docs. `schedule` is a plain function. The address has nothing to drop.
         let (runnable, task) = unsafe {
@@ -156,19 +159,39 @@ impl TaskCell {
         self.address().rank.store(priority.rank(), Ordering::Relaxed);
     }
 
-    /// Polls the future, or drops it if `core` says that the task is cancelled.
+    /// Polls the future.
     #[inline(always)]
     pub(crate) fn turn(self, core: &Core) -> Turned {
-        if let Some(mut future) = self.address().future.get().filter(|_| !self.is_woken()) {
+        if self.is_woken() {
+            return self.run(core);
+        }
+        self.poll_in_place().map_or_else(|cell| cell.run(core), Turned::Pending)
+    }
+
+    /// Drops the future of a cancelled task.
+    pub(crate) fn last_turn(self, core: &Core) -> Turned {
+        match self.address().future.get() {
             // SAFETY: points 2 and 3 of the module's docs.
-            if unsafe { Pin::new_unchecked(future.as_mut()) }.poll_in_place().is_pending() {
-                return Turned::Pending(self);
-            }
+            Some(mut future) => unsafe { Pin::new_unchecked(future.as_mut()) }.drop_in_place(),
+            // Only a run can reach a future that has never been polled.
+            None => core.run_notes().must_drop.set(true),
         }
         self.run(core)
     }
 
-    fn run(self, core: &Core) -> Turned {
+    /// The first half of a `turn` of a task that has not been woken. An error gives the cell back
+    /// because the future is not pending, and `run` has to follow.
+    #[inline(always)]
+    pub(crate) fn poll_in_place(self) -> Result<Self, Self> {
+        let Some(mut future) = self.address().future.get() else { return Err(self) };
+        // SAFETY: points 2 and 3 of the module's docs.
+        match unsafe { Pin::new_unchecked(future.as_mut()) }.poll_in_place() {
+            Poll::Pending => Ok(self),
+            Poll::Ready(()) => Err(self),
+        }
+    }
+
+    pub(crate) fn run(self, core: &Core) -> Turned {
         let address = self.address();
         assert!(address.belongs_to(core), "only its own core hears how a run went");
         let Some(raw) = NonNull::new(address.runnable.load(Ordering::Acquire)) else {
@@ -177,7 +200,7 @@ impl TaskCell {
         address.runnable.store(ptr::null_mut(), Ordering::Relaxed);
         // SAFETY: `leave_in_cell` stored it from `into_raw`, and it has just been taken out.
         unsafe { Runnable::from_raw(raw) }.run();
-        let Some(future) = core.run_report().0.take() else { return Turned::Ended };
+        let Some(future) = core.run_notes().future.take() else { return Turned::Ended };
         self.address().future.set(Some(future));
         Turned::Pending(self)
     }
@@ -186,12 +209,12 @@ impl TaskCell {
 trait InPlace {
     /// Once it is ready, it has woken the cell, so that a run can end it.
     fn poll_in_place(self: Pin<&mut Self>) -> Poll<()>;
+    /// Drops the user's future, and wakes the cell likewise.
+    fn drop_in_place(self: Pin<&mut Self>);
 }
 
 pin_project! {
     struct InCell<F: Future> {
-        // Kept from the first `Pending` on. A task that ends in its first turn never pays for it.
-        waker: Option<Waker>,
         #[pin]
         task: Supervised<F>,
         #[pin]
@@ -201,12 +224,11 @@ pin_project! {
 
 impl<F: Future> InPlace for InCell<F> {
     fn poll_in_place(self: Pin<&mut Self>) -> Poll<()> {
-        let this = self.project();
-        if let Some(waker) = this.waker {
-            std::task::ready!(this.task.step(waker));
-        }
-        this.waker.take().into_iter().for_each(Waker::wake);
-        Poll::Ready(())
+        self.project().task.step(None).map(|waker| waker.into_iter().for_each(Waker::wake))
+    }
+
+    fn drop_in_place(self: Pin<&mut Self>) {
+        self.project().task.end(None).into_iter().for_each(Waker::wake);
     }
 }
 
@@ -217,11 +239,13 @@ impl<F: Future + 'static> Future for InCell<F> {
         // SAFETY: nothing is moved out of it.
         let future = NonNull::from(unsafe { self.as_mut().get_unchecked_mut() });
         let mut this = self.project();
-        if this.task.as_mut().step(cx.waker()).is_ready() {
+        if this.task.as_mut().core().run_notes().must_drop.take() {
+            this.task.as_mut().end(None);
+        }
+        if this.task.as_mut().step(Some(cx.waker())).is_ready() {
             return Poll::Ready(this.task.result());
         }
-        this.waker.get_or_insert_with(|| cx.waker().clone());
-        this.task.core().run_report().0.set(Some(future));
+        this.task.core().run_notes().future.set(Some(future));
         Poll::Pending
     }
 }

@@ -9,7 +9,7 @@ use crate::collections::{Key, Links, List, linked};
 use crate::executor::Errand;
 use crate::gate::Refusal;
 use crate::group::node::{GroupNode, Member};
-use crate::policy::{History, Nanos, Priority, Queued, Seat, Seated, SiteKey, Slice};
+use crate::policy::{History, Nanos, Priority, Queued, Seat, Seated, SiteKey, Slice, TINY};
 use crate::report::Line;
 use crate::report::name::Name;
 
@@ -60,6 +60,25 @@ pub(crate) enum Handle {
     /// Held by a closure that the executor calls when the task ends.
     Watched,
     Gone,
+    /// It stands in for a job, so users do not know it as a task.
+    Hidden,
+}
+
+impl Handle {
+    #[inline(always)]
+    pub(crate) fn is_gone(self) -> bool {
+        matches!(self, Self::Gone | Self::Hidden)
+    }
+}
+
+/// Whether a task's next turn is likely to be a repeat of its last. If so, it has no refused branch,
+/// is not `Critical`, has a whole slice that covers a tiny step, and goes on at a yield.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Habit {
+    None,
+    Sized,
+    /// Its steps at that yield are known to be tiny.
+    Tiny,
 }
 
 /// Each mechanism keeps its part of a task here, so that a turn finds them all in one place. The
@@ -67,6 +86,7 @@ pub(crate) enum Handle {
 pub(crate) struct Slot {
     /// `None` during a turn, and once the task has finished.
     cell: Option<TaskCell>,
+    busy: Nanos,
     group: Rc<GroupNode>,
     serial: u64,
     queue_links: Links<Slot>,
@@ -87,8 +107,7 @@ pub(crate) struct Slot {
     own_priority: Priority,
     /// It is on the list for the next frame's `Critical` turns.
     listed: bool,
-    /// It stands in for a job, so users do not know it as a task.
-    hidden: bool,
+    habit: Habit,
     /// The low bits of the frame of its last step, or else of its spawn.
     last_frame: u32,
     origin: SiteKey,
@@ -96,7 +115,6 @@ pub(crate) struct Slot {
     next: Option<SiteKey>,
     waiting_at: Line,
     name: Name,
-    busy: Nanos,
     polls: u64,
 }
 
@@ -153,7 +171,7 @@ impl Slot {
             priority: options.priority,
             own_priority: options.priority,
             listed: false,
-            hidden: false,
+            habit: Habit::None,
             last_frame: frame as u32,
             origin,
             next: None,
@@ -165,8 +183,8 @@ impl Slot {
     }
 
     getters!(serial: u64, life: Life, handle: Handle, priority: Priority, own_priority: Priority);
-    getters!(hidden: bool, last_frame: u32, origin: SiteKey, waiting_at: Line);
-    getters!(busy: Nanos, polls: u64);
+    getters!(last_frame: u32, origin: SiteKey, waiting_at: Line);
+    getters!(next: Option<SiteKey>, habit: Habit, busy: Nanos, polls: u64);
 
     #[inline(always)]
     pub(crate) fn group(&self) -> &Rc<GroupNode> {
@@ -212,7 +230,27 @@ impl Slot {
     /// Notes where it waits after a turn, and `next` if it will be queued without a wake.
     #[inline(always)]
     pub(crate) fn wait_at(&mut self, at: Line, next: Option<SiteKey>) {
-        (self.waiting_at, self.next) = (at, next);
+        (self.waiting_at, self.next, self.habit) = (at, next, Habit::None);
+    }
+
+    /// For a task that has been queued after a repeat.
+    #[inline]
+    pub(crate) fn expect_repeat(&mut self) {
+        self.habit = match self.next {
+            _ if self.priority == Priority::Critical || !self.slice.covers(TINY - 1) => Habit::None,
+            Some(site) if self.history.is_tiny_at(site) => Habit::Tiny,
+            _ => Habit::Sized,
+        };
+    }
+
+    pub(crate) fn forget_habit(&mut self) {
+        self.habit = Habit::None;
+    }
+
+    /// `begin_turn`, unless something has woken the task.
+    #[inline(always)]
+    pub(crate) fn begin_repeat(&mut self) -> Option<TaskCell> {
+        self.cell.take_if(|cell| !cell.is_woken())
     }
 
     #[inline(always)]
@@ -226,7 +264,7 @@ impl Slot {
 
     /// The caller moves it among the queues.
     pub(crate) fn set_priority(&mut self, priority: Priority) {
-        self.priority = priority;
+        (self.priority, self.habit) = (priority, Habit::None);
         self.cell.iter().for_each(|cell| cell.set_priority(priority));
     }
 
@@ -241,7 +279,8 @@ impl Slot {
     }
 
     pub(crate) fn hide(&mut self) {
-        self.hidden = true;
+        debug_assert_eq!(self.handle, Handle::Held);
+        self.handle = Handle::Hidden;
     }
 
     pub(crate) fn cancel(&mut self) {
@@ -263,7 +302,7 @@ impl Slot {
 
     #[inline]
     pub(crate) fn release(&mut self) {
-        debug_assert_ne!(self.handle, Handle::Gone);
+        debug_assert!(!self.handle.is_gone());
         self.handle = Handle::Gone;
     }
 }

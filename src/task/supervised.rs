@@ -17,7 +17,8 @@ pin_project! {
     // With the core in each variant, the enum needs no room for a tag.
     #[project = Stage]
     pub(super) enum Supervised<F: Future> {
-        Running { core: Rc<Core>, #[pin] future: F },
+        // The waker is kept from the first `Pending` on, so a task that ends at once never pays for it.
+        Running { core: Rc<Core>, waker: Option<Waker>, #[pin] future: F },
         Ended { core: Rc<Core>, result: Option<Result<F::Output, TaskError>> },
     }
 }
@@ -25,7 +26,7 @@ pin_project! {
 impl<F: Future> Supervised<F> {
     #[inline(always)]
     pub(super) fn new(core: Rc<Core>, future: F) -> Self {
-        Self::Running { core, future }
+        Self::Running { core, waker: None, future }
     }
 
     #[inline(always)]
@@ -34,30 +35,35 @@ impl<F: Future> Supervised<F> {
         core
     }
 
-    /// Gives the future a turn. It is ready once the future has been dropped.
+    /// Polls the future with the task's own waker, or else with the one that it has kept. Once the
+    /// future has been dropped, it is ready with any such waker.
     #[inline(always)]
-    pub(super) fn step(mut self: Pin<&mut Self>, waker: &Waker) -> Poll<()> {
-        let Stage::Running { core, future } = self.as_mut().project() else {
-            return Poll::Ready(());
+    pub(super) fn step(mut self: Pin<&mut Self>, given: Option<&Waker>) -> Poll<Option<Waker>> {
+        let Stage::Running { core, waker: kept, future } = self.as_mut().project() else {
+            return Poll::Ready(None);
         };
+        let waker = given.or(kept.as_ref()).expect("the first turn was given a waker");
         core.turn().set_waker(waker);
-        let outcome = if core.turn().is_for_dropping() {
-            None
-        } else {
-            match catch(|| future.poll(&mut Context::from_waker(waker))) {
-                Ok(Poll::Pending) => return Poll::Pending,
-                Ok(Poll::Ready(output)) => Some(Ok(output)),
-                Err(payload) => Some(Err(payload)),
+        match catch(|| poll(future, waker)) {
+            Ok(Poll::Pending) => {
+                if let Some(given) = given {
+                    kept.get_or_insert_with(|| given.clone());
+                }
+                Poll::Pending
             }
-        };
-        let core = core.clone();
-        self.end(&core, outcome);
-        Poll::Ready(())
+            Ok(Poll::Ready(output)) => Poll::Ready(self.end(Some(Ok(output)))),
+            Err(payload) => Poll::Ready(self.end(Some(Err(payload)))),
+        }
     }
 
-    /// Drops the future, and keeps its result. With no `outcome`, it was cancelled.
-    #[inline]
-    fn end(mut self: Pin<&mut Self>, core: &Rc<Core>, outcome: Option<Result<F::Output, Payload>>) {
+    /// Drops the future, keeps its result, and returns its waker. With no `outcome`, it was cancelled.
+    #[inline(never)]
+    pub(super) fn end(
+        mut self: Pin<&mut Self>,
+        outcome: Option<Result<F::Output, Payload>>,
+    ) -> Option<Waker> {
+        let Stage::Running { core, waker, .. } = self.as_mut().project() else { return None };
+        let (core, waker) = (core.clone(), waker.take());
         let mut result = match outcome {
             Some(outcome) => outcome.map_err(|payload| core.task_panicked(payload)),
             None => Err(core.cancellation()),
@@ -73,6 +79,7 @@ impl<F: Future> Supervised<F> {
         if let Stage::Ended { result: place, .. } = self.project() {
             *place = Some(result);
         }
+        waker
     }
 
     /// The result for the handle, after `step` has been ready. If there is no handle, the result is
@@ -92,6 +99,12 @@ impl<F: Future> Supervised<F> {
         }
         Err(TaskError::CANCELLED)
     }
+}
+
+/// Apart, so that there is one copy of the future's code, and `catch` around it costs nothing.
+#[inline(never)]
+fn poll<F: Future>(future: Pin<&mut F>, waker: &Waker) -> Poll<F::Output> {
+    future.poll(&mut Context::from_waker(waker))
 }
 
 #[inline]

@@ -8,7 +8,7 @@ use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
 use super::debug_wait;
-use crate::executor::Core;
+use crate::executor::{Core, current};
 use crate::gate::{Cause, Gate, SleeperKey, Wish};
 use crate::policy::Nanos;
 use crate::time::game_time::{Frame, GameTime, Reading};
@@ -35,7 +35,20 @@ impl NextFrame {
         self.after = self.bound.get_or_insert_with(|| core.clone()).frame();
     }
 
+    /// The two polls of a plain loop, which are all that is inlined into the task's own code.
     #[inline(always)]
+    fn poll_plainly(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Option<Poll<()>> {
+        let Some(bound) = &self.bound else {
+            return core.turn().is_own(cx.waker()).then(|| {
+                self.restart(core);
+                self.gate.first_wish(core, Wish::Frame)
+            });
+        };
+        (bound.frame() > self.after && self.sleeper.is_none() && self.gate.pass_admitted(core))
+            .then_some(Poll::Ready(()))
+    }
+
+    #[inline]
     fn poll(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
         if self.bound.is_none() {
             self.restart(core);
@@ -117,12 +130,27 @@ pub struct YieldFrame {
 impl Future for YieldFrame {
     type Output = ();
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        ready!(Gate::in_task("yield_frame", self.next.gate.at(), |core| self.next.poll(core, cx)));
+        let fast = current::with_task(
+            #[inline(always)]
+            |core| self.next.poll_plainly(core, cx),
+        );
+        ready!(match fast.flatten() {
+            Some(polled) => polled,
+            None => self.poll_slowly(cx),
+        });
         self.done = true;
         Poll::Ready(())
+    }
+}
+
+impl YieldFrame {
+    #[inline(never)]
+    #[track_caller]
+    fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
+        Gate::in_task("yield_frame", self.next.gate.at(), |core| self.next.poll(core, cx))
     }
 }
 

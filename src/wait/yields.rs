@@ -6,7 +6,8 @@ use std::task::{Context, Poll, ready};
 use futures::future::FusedFuture;
 
 use super::debug_wait;
-use crate::gate::{Cause, Gate};
+use crate::executor::current;
+use crate::gate::{Cause, Gate, Wish};
 
 /// Goes on at once while there is time, and waits when the task's slice or the frame is spent.
 ///
@@ -77,35 +78,61 @@ debug_wait!(YieldIfNeeded, gate);
 #[inline]
 #[track_caller]
 pub fn yield_now() -> YieldNow {
-    YieldNow { gate: Gate::new(), turn: None, done: false }
+    YieldNow { gate: Gate::new(), turn: 0, done: false }
 }
 
 /// The future of [`yield_now`].
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct YieldNow {
     gate: Gate,
-    /// The turn in which it was first polled.
-    turn: Option<u64>,
+    /// The number of the turn in which it was first polled. They start at 1.
+    turn: u64,
     done: bool,
 }
 
 impl Future for YieldNow {
     type Output = ();
 
-    #[inline]
+    /// Only the two polls of a plain loop are inlined, which keeps the task's own code small.
+    #[inline(always)]
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let this = self.get_mut();
-        ready!(Gate::in_task("yield_now", this.gate.at(), |core| {
-            let turn = core.turn().number();
-            if *this.turn.get_or_insert(turn) == turn {
-                this.gate.yield_turn(core, cx)
-            } else {
-                this.gate.pass(core, cx, Cause::Plain)
-            }
-        }));
+        let fast = current::with_task(
+            #[inline(always)]
+            |core| {
+                let turn = core.turn();
+                if this.turn == 0 {
+                    turn.is_own(cx.waker()).then(|| {
+                        this.turn = turn.number();
+                        this.gate.first_wish(core, Wish::Turn)
+                    })
+                } else {
+                    (this.turn != turn.number() && this.gate.pass_admitted(core))
+                        .then_some(Poll::Ready(()))
+                }
+            },
+        );
+        ready!(match fast.flatten() {
+            Some(polled) => polled,
+            None => this.poll_slowly(cx),
+        });
         this.done = true;
         Poll::Ready(())
+    }
+}
+
+impl YieldNow {
+    #[inline(never)]
+    #[track_caller]
+    fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
+        Gate::in_task("yield_now", self.gate.at(), |core| {
+            if self.turn != 0 && self.turn != core.turn().number() {
+                return self.gate.pass(core, cx, Cause::Plain);
+            }
+            self.turn = core.turn().number();
+            self.gate.yield_turn(core, cx)
+        })
     }
 }
 

@@ -77,7 +77,6 @@ impl Core {
         else {
             return;
         };
-        self.release(runner);
         let state = &mut *self.state.borrow_mut();
         state.tasks[runner].hide();
         state.flush.owe(&mut state.tasks[runner].errand);

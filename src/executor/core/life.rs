@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::cell::RefMut;
 use std::rc::Rc;
 
-use super::ready::Entry;
+use super::ready::{Entry, link};
 use super::{Core, Service, State};
 use crate::gate::wake;
 use crate::group::node::GroupNode;
@@ -111,7 +111,7 @@ impl Core {
     /// Whether the running task has a handle.
     #[inline]
     pub(crate) fn is_result_wanted(&self) -> bool {
-        self.state.borrow().tasks[self.turn.key()].handle() != Handle::Gone
+        !self.state.borrow().tasks[self.turn.key()].handle().is_gone()
     }
 
     /// Takes a task whose cell has just ended off the books.
@@ -139,7 +139,7 @@ impl Core {
             slot.group().count_out();
             state.groups.dismiss(&mut state.tasks, key);
         }
-        if handle == Handle::Gone {
+        if handle.is_gone() {
             state.tasks.discard(key);
         }
         guard
@@ -167,7 +167,7 @@ impl Core {
         let party = slot.party.take();
         state.end_party(self, party);
         let watcher = state.watchers.remove(&key);
-        if handle == Handle::Gone {
+        if handle.is_gone() {
             state.tasks.discard(key);
         }
         group.count_out();
@@ -198,13 +198,15 @@ impl State {
     ) {
         let (serial, spawner) = (self.census.next_serial(), self.errand_in_flush(core));
         let errand = self.flush.spawned(spawner);
-        let key = self
+        let (key, slot) = self
             .tasks
             .insert_with(|| Slot::new(cell, options, serial, origin, core.frame(), errand));
+        self.criticals.note(key, slot);
+        link((&mut self.queues, &mut self.groups), (key, slot), Entry::Last, 0)
+            .close(&mut self.tasks);
         self.census.tasks += 1;
         self.census.shrinkage.add();
         self.groups.enrol(&mut self.tasks, &options.group, key);
-        self.enqueue(core, key, Entry::Last);
     }
 
     /// Queues a live task to be dropped, ahead of other clean-up if that has led to it.

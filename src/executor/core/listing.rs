@@ -8,7 +8,7 @@ use crate::report::Line;
 use crate::report::costs::CostTable;
 use crate::report::info::{TaskInfo, TaskState};
 use crate::report::name::Name;
-use crate::task::slot::{Life, TaskKey};
+use crate::task::slot::{Handle, Life, TaskKey};
 
 impl State {
     /// In the order they were spawned.
@@ -21,7 +21,7 @@ impl State {
 
     pub(in crate::executor) fn snapshot(&mut self) -> Vec<TaskInfo> {
         let mut keys = self.unfinished();
-        keys.retain(|&key| !self.tasks[key].hidden());
+        keys.retain(|&key| self.tasks[key].handle() != Handle::Hidden);
         keys.into_iter().map(|key| self.info(key)).collect()
     }
 

@@ -7,7 +7,12 @@ use crate::report::tally::Tally;
 use crate::task::slot::{Slot, TaskKey};
 
 /// Where steps are known to be tiny, only one turn in this many is learned from.
-const TINY_SAMPLING: u64 = 64;
+const TINY_SAMPLING: u64 = 256;
+
+#[inline(always)]
+pub(super) fn is_sampled(count: u64) -> bool {
+    count.is_multiple_of(TINY_SAMPLING)
+}
 
 /// Learns from a step that ended `now`, unless it has nothing new to teach. After its `last` step, a
 /// task needs no estimate of its own.
@@ -21,21 +26,21 @@ pub(super) fn learn(
 ) {
     if step.cost < TINY && step.run == 0 && step.trial.is_none() {
         let is_known = if last {
-            !slot.serial().is_multiple_of(TINY_SAMPLING) && sites[step.site].estimate().is_tiny()
+            !is_sampled(slot.serial()) && sites[step.site].estimate().is_tiny()
         } else {
-            !slot.polls().is_multiple_of(TINY_SAMPLING) && slot.history.is_tiny_at(step.site)
+            !is_sampled(slot.polls()) && slot.history.is_tiny_at(step.site)
         };
         if is_known || step.after_refusal {
             return;
         }
     }
-    record((sites, tally), slot, &step, now, last);
+    record((sites, tally), slot, step, now, last);
 }
 
 fn record(
     (sites, tally): (&mut Sites, &Tally),
     slot: &mut Slot,
-    step: &Step,
+    step: Step,
     now: Nanos,
     last: bool,
 ) {

@@ -18,8 +18,10 @@ mod life;
 mod listing;
 mod measure;
 mod pick;
+mod plain;
 mod priorities;
 mod ready;
+mod repeat;
 mod turn;
 mod waits;
 
@@ -43,10 +45,12 @@ use crate::job::work::Work;
 use crate::policy::{
     Budget, Cleanup, Nanos, Overdue, Priority, PrioritySet, Queues, Reason, Sites,
 };
+use crate::report::spans;
 use crate::report::tally::Tally;
 use crate::sys::heap::Shrinkage;
 use crate::sys::inbox::{Bell, Inbox};
-use crate::task::cell::RunReport;
+use crate::sys::watched::Watched;
+use crate::task::cell::RunNotes;
 use crate::task::error::{catch, dispose};
 use crate::task::failures::{Failures, Hook};
 use crate::task::followers::Followers;
@@ -67,12 +71,12 @@ pub(crate) enum Message {
 }
 
 pub(crate) struct Core {
-    pub(super) state: RefCell<State>,
+    pub(super) state: Watched<State>,
     turn: Turn,
     frame: Cell<u64>,
     /// Why the tasks that are being woken now are ready.
     pub(super) waking_for: Cell<Reason>,
-    run_report: RunReport,
+    run_notes: RunNotes,
     /// Room for the wakers that go before a turn, kept to spare an allocation.
     pub(super) heralds: Cell<Vec<Waker>>,
     pub(super) clock: Clock,
@@ -162,11 +166,11 @@ impl Core {
             replies.push(priority, Message::Reply(reply));
         });
         Rc::new(Self {
-            state: RefCell::default(),
+            state: Watched::default(),
             turn: Turn::default(),
             frame: Cell::new(0),
             waking_for: Cell::new(Reason::Woken),
-            run_report: RunReport::default(),
+            run_notes: RunNotes::default(),
             heralds: Cell::default(),
             clock,
             pace: RefCell::new(pace),
@@ -205,8 +209,16 @@ impl Core {
     }
 
     #[inline(always)]
-    pub(crate) fn run_report(&self) -> &RunReport {
-        &self.run_report
+    pub(crate) fn run_notes(&self) -> &RunNotes {
+        &self.run_notes
+    }
+
+    /// Polls a task inside the span of its turn.
+    #[inline(always)]
+    pub(super) fn in_span<R>(&self, key: TaskKey, poll: impl FnOnce() -> R) -> R {
+        let span = spans::turn(|| self.state.borrow().who(key));
+        let _entered = span.enter();
+        poll()
     }
 
     /// The roots of game time and of real time.

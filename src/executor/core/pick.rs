@@ -4,8 +4,8 @@ use super::ready::Entry;
 use super::{Core, State};
 use crate::gate::Occasion;
 use crate::policy::{
-    Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Position, Priority, Search, Seated, SiteKey,
-    Standing, Trial, Verdict,
+    Budget, Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Position, Priority, Search, Seated,
+    SiteKey, Sites, Standing, Trial, Verdict,
 };
 use crate::report::Line;
 use crate::task::slot::{Life, Slot, TaskKey};
@@ -24,6 +24,10 @@ pub(in crate::executor) struct Leave {
 }
 
 impl Leave {
+    pub(in crate::executor) fn is_for_dropping(&self) -> bool {
+        self.occasion == Occasion::Drop
+    }
+
     fn forced(key: TaskKey, lane: Option<Lane>, occasion: Occasion, grant: Grant) -> Self {
         Self { key, lane, ground: Ground::Forced, occasion, grant, allowance: NEVER, trial: None }
     }
@@ -36,19 +40,29 @@ pub(in crate::executor) enum Pick {
     Nothing,
 }
 
+/// The facts about the first step of a turn, which is to be at `site`.
+#[inline(always)]
+pub(super) fn case(
+    (budget, sites): (&Budget, &Sites),
+    slot: &Slot,
+    site: SiteKey,
+    now: Nanos,
+    grant: Grant,
+) -> Case {
+    Case {
+        now,
+        deadline: budget.deadline(),
+        turn_end: NEVER,
+        expected: slot.history.expected(site, || &sites[site], budget.scale()),
+        grant,
+        standing: Standing::Free,
+        in_order: true,
+    }
+}
+
 impl State {
-    /// The facts about the first step of a turn, which is to be at `site`.
-    #[inline(always)]
     pub(super) fn case(&self, slot: &Slot, site: SiteKey, now: Nanos, grant: Grant) -> Case {
-        Case {
-            now,
-            deadline: self.budget.deadline(),
-            turn_end: NEVER,
-            expected: slot.history.expected(site, || &self.sites[site], self.budget.scale()),
-            grant,
-            standing: Standing::Free,
-            in_order: true,
-        }
+        case((&self.budget, &self.sites), slot, site, now, grant)
     }
 
     /// The site of the step that a task's next turn is for.

@@ -1,43 +1,44 @@
-//! Beginning and ending a turn.
-//!
-//! The *plain* turn is the commonest: the next in the root's queues, of a task with no refused
-//! branch, in which no await leaves the gate's fast paths. It has its own short way in and out. All
-//! others open a [`Passage`].
+//! Beginning and ending any turn. `plain` has the short way for the commonest ones.
 
 use std::cell::RefMut;
-use std::ptr;
 use std::rc::Rc;
 use std::task::Waker;
 
-use super::measure::learn;
-use super::ready::{Entry, link};
+use super::ready::Entry;
 use super::{Core, Leave, State};
-use crate::gate::{Occasion, Opening, Passage, Step, Wish, wake};
-use crate::policy::{
-    Grant, Ground, Lane, NEVER, Nanos, Position, Queues, Reason, Seated, SiteKey, Standing, Trial,
-    Verdict,
-};
+use crate::gate::{Occasion, Opening, Passage, Wish, wake};
+use crate::policy::{Grant, Ground, Lane, NEVER, Nanos, Position, Reason, Seated, SiteKey, Trial};
 use crate::report::Line;
 use crate::task::cell::{TaskCell, Turned};
 use crate::task::followers::News;
-use crate::task::slot::{Life, TaskKey};
+use crate::task::slot::{Life, Slot, TaskKey};
 
 /// The terms on which the running turn began.
 #[derive(Clone, Copy)]
 pub(super) struct Running {
     pub(super) start: Nanos,
-    /// Where it began, and whether that is an await.
-    site: (SiteKey, bool),
-    lane: Option<Lane>,
-    grant: Grant,
+    /// Where it began, unless that is the yield at which the task's slot says that it goes on.
+    pub(super) elsewhere: Option<SiteKey>,
+    pub(super) lane: Option<Lane>,
+    pub(super) grant: Grant,
     /// It counts only while the passage is open.
     ground: Ground,
 }
 
 impl Default for Running {
     fn default() -> Self {
-        let (site, grant) = ((SiteKey::FIRST, false), Grant::Nothing);
-        Self { start: 0, site, lane: None, grant, ground: Ground::Order }
+        Self { start: 0, elsewhere: None, lane: None, grant: Grant::Nothing, ground: Ground::Order }
+    }
+}
+
+impl Running {
+    /// Where the turn began, and whether that is an await.
+    #[inline(always)]
+    pub(super) fn site(&self, slot: &Slot) -> (SiteKey, bool) {
+        match self.elsewhere {
+            Some(site) => (site, false),
+            None => (slot.next().expect("the task had yielded"), true),
+        }
     }
 }
 
@@ -48,34 +49,6 @@ pub(in crate::executor) struct Begun {
 }
 
 impl State {
-    /// Begins the next turn if it is a plain one that may start. Otherwise it changes nothing.
-    #[inline(always)]
-    pub(in crate::executor) fn begin_plain_turn(
-        &mut self,
-        core: &Core,
-        now: Nanos,
-    ) -> Option<Begun> {
-        let (key, lane) = self.queues.plain_front()?;
-        let slot = &self.tasks[key];
-        if !slot.refused.is_empty()
-            || slot.slice.is_spent()
-            || self.groups.standing(slot) != Standing::Free
-        {
-            return None;
-        }
-        let (site, grant) = (slot.resumes_at(), self.budget.grant(false));
-        if self.case(slot, site.0, now, grant).judge() != Verdict::Go {
-            return None;
-        }
-        let running = &mut self.running;
-        (running.start, running.site, running.lane, running.grant) = (now, site, Some(lane), grant);
-        let slot = &mut self.tasks[key];
-        core.turn.begin(key, slot.waiting_at(), site.1);
-        let (cell, next) = (slot.begin_turn(), Queues::unseat(slot));
-        self.queues.take_front(&mut self.tasks, lane, next);
-        Some(Begun { key, cell })
-    }
-
     /// Begins any turn. What is put in `wakers` has to be woken before the task is polled.
     pub(in crate::executor) fn begin_turn(
         &mut self,
@@ -113,9 +86,9 @@ impl State {
             // Results do not wait for their place in a flush.
             self.refusals.dismiss(slot, true, wakers);
         }
-        self.running = Running { start: now, site, lane, grant, ground };
+        self.running =
+            Running { start: now, elsewhere: (!site.1).then_some(site.0), lane, grant, ground };
         core.turn.begin(key, slot.waiting_at(), site.1);
-        core.turn.set_for_dropping(occasion == Occasion::Drop);
         let cell = slot.begin_turn();
         let is_usual = (occasion, ground, allowance) == (Occasion::Ordinary, Ground::Order, NEVER);
         if !is_usual || head.is_some() || trial.is_some() {
@@ -131,7 +104,8 @@ impl State {
         allowance: Nanos,
         trial: Option<(SiteKey, Trial)>,
     ) {
-        let (slot, Running { start, site, grant, .. }) = (&self.tasks[key], self.running);
+        let (slot, Running { start, grant, .. }) = (&self.tasks[key], self.running);
+        let site = self.running.site(slot);
         // With no deadline either, an endless slice would hold a flush up for ever.
         let end =
             slot.slice.end(start, occasion == Occasion::Flush).min(start.saturating_add(allowance));
@@ -158,57 +132,8 @@ impl State {
 }
 
 impl Core {
-    #[inline(always)]
-    pub(in crate::executor) fn end_turn<'a>(
-        self: &'a Rc<Self>,
-        key: TaskKey,
-        turned: Turned,
-        now: Nanos,
-    ) -> RefMut<'a, State> {
-        let mut guard = self.state.borrow_mut();
-        let state = &mut *guard;
-        let (cell, lane) = match (turned, state.running.lane.filter(|_| state.passage.is_none())) {
-            (Turned::Pending(cell), Some(lane)) => (Some(cell), lane),
-            (Turned::Ended, Some(lane)) => (None, lane),
-            (turned, _) => return self.end_any_turn(guard, key, turned, now),
-        };
-        let (ended, Running { start, site: (site, at_await), .. }) =
-            (cell.is_none(), state.running);
-        let (slot, cost, step_at) = (&mut state.tasks[key], now - start, self.turn.step_at());
-        let (wish, at) = self.turn.outlook();
-        self.turn.end();
-        let step = Step { site, run: 0, cost, after_refusal: false, trial: None };
-        learn((&mut state.sites, &state.tally), slot, step, now, ended);
-        slot.end_turn(cell, cost);
-        state.tally.book(slot, &state.sites, step_at, start, now);
-        state.budget.touch();
-        state.queues.charge(slot.seat().account(), Some(lane), Ground::Order, cost);
-        state.overdue.served(lane, key);
-        if ended {
-            slot.wait_at(at, None);
-            return self.finish(guard, key);
-        }
-
-        slot.slice.charge(cost, state.budget.length());
-        slot.stepped_in(self.frame());
-        state.flush.done(&mut slot.errand);
-        let same_site = (at_await && ptr::eq(at, step_at)).then_some(site);
-        let next = || same_site.unwrap_or_else(|| state.sites.awaited(slot.origin(), at));
-        let next = (wish >= Wish::Frame).then(next);
-        slot.wait_at(at, next);
-        if let Some(entry) = entry_after(wish, slot.is_woken()) {
-            if matches!(entry, Entry::Woken(_)) {
-                state.flush.woken(&mut slot.errand, None);
-            }
-            state.criticals.note(key, slot);
-            link((&mut state.queues, &mut state.groups), (key, slot), entry, self.frame())
-                .close(&mut state.tasks);
-        }
-        guard
-    }
-
     #[inline(never)]
-    fn end_any_turn<'a>(
+    pub(super) fn end_any_turn<'a>(
         self: &'a Rc<Self>,
         mut guard: RefMut<'a, State>,
         key: TaskKey,
@@ -228,7 +153,6 @@ impl Core {
         let passage = state.passage.take().expect("the passage is open");
         let resumed_at = passage.slowest_line().unwrap_or(at);
         self.turn.end();
-        self.turn.set_for_dropping(false);
         state.book(key, &passage, (cell, resumed_at), now);
         let slot = &mut state.tasks[key];
         let next = || same_site.unwrap_or_else(|| state.sites.awaited(slot.origin(), at));
@@ -257,7 +181,7 @@ impl Core {
 
 /// Where a task goes that the gate has not stopped.
 #[inline(always)]
-fn entry_after(wish: Wish, is_woken: bool) -> Option<Entry> {
+pub(super) fn entry_after(wish: Wish, is_woken: bool) -> Option<Entry> {
     match (wish, is_woken) {
         // A task that wakes itself without waiting for anything of ours is yielding.
         (Wish::Turn, _) | (Wish::None, true) => Some(Entry::Last),

@@ -137,31 +137,59 @@ impl<T: Seated> Queues<T> {
         tasks[key].seat_mut().position = Position::Out;
     }
 
-    /// The next task and its lane, if finding it needs no [`search`](Self::search).
+    /// The lane to serve, if finding the next task needs no [`search`](Self::search).
     #[inline(always)]
-    pub(crate) fn plain_front(&self) -> Option<(Key<T>, Lane)> {
-        if self.account_count > 0 || !self.root.precedence.owes_nothing() {
-            return None;
-        }
-        let lane = self.root.open.first()?;
-        Some((self.root.queues[lane].plain_front()?, lane))
+    pub(crate) fn plain_lane(&self) -> Option<Lane> {
+        let is_simple = self.account_count == 0 && self.root.precedence.owes_nothing();
+        self.root.open.first().filter(|&lane| is_simple && self.root.queues[lane].has_no_held())
     }
 
-    /// Takes out the task that `plain_front` gave, after [`Self::unseat`] has given `next`.
+    /// The first task of the lane that `plain_lane` gave.
     #[inline(always)]
-    pub(crate) fn take_front(&mut self, tasks: &mut Arena<T>, lane: Lane, next: Option<Key<T>>) {
+    pub(crate) fn plain_front(&self, lane: Lane) -> Option<Key<T>> {
+        self.root.queues[lane].front()
+    }
+
+    /// Takes out the task that `plain_front` gave.
+    #[inline(always)]
+    pub(crate) fn take_front(&mut self, lane: Lane, task: &mut T) {
+        task.seat_mut().position = Position::Out;
         let queue = &mut self.root.queues[lane];
-        queue.take_front(tasks, next);
+        queue.take_front(task.links().next());
         if queue.len() == 0 {
             self.root.open.remove(lane);
         }
     }
 
-    /// The half of `take_front` that changes `task`, for a caller that has it at hand.
+    /// Moves the task that `plain_front` gave to the back of its lane.
     #[inline(always)]
-    pub(crate) fn unseat(task: &mut T) -> Option<Key<T>> {
-        task.seat_mut().position = Position::Out;
-        task.links().next()
+    pub(crate) fn front_to_back(
+        &mut self,
+        lane: Lane,
+        key: Key<T>,
+        task: &mut T,
+    ) -> Joint<T, Queued> {
+        self.root.queues[lane].rotate(task, key)
+    }
+
+    /// Makes the task that `plain_front` gave wait for the next frame. `end_repeats` must follow.
+    #[inline(always)]
+    pub(crate) fn front_to_next_frame(
+        &mut self,
+        lane: Lane,
+        key: Key<T>,
+        task: &mut T,
+    ) -> Joint<T, Queued> {
+        let (seat, queue) = (task.seat_mut(), &mut self.root.queues[lane]);
+        (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
+        queue.take_front(task.links().next());
+        queue.link_next_frame(task, key)
+    }
+
+    /// Charges a run of turns that the two methods above have ended.
+    pub(crate) fn end_repeats(&mut self, lane: Lane, cost: Nanos) {
+        self.root.precedence.charge(lane, cost);
+        self.count_out(None, lane, 0);
     }
 
     /// Passes over the chosen task, whose `step` does not fit in `room`. It keeps its place.

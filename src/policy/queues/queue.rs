@@ -63,22 +63,32 @@ impl<T: Seated> Queue<T> {
         self.next_frame.link_back(task, key)
     }
 
+    #[inline(always)]
+    pub(super) fn rotate(&mut self, task: &mut T, key: Key<T>) -> Joint<T, Queued> {
+        self.ready.rotate(task, key)
+    }
+
     pub(super) fn push_front(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
         self.len += 1;
         self.ready.push_front(tasks, key);
     }
 
-    /// The next task, unless that takes a look at the shelves.
+    /// Whether the shelves have nothing more to offer in this tick, so that `front` is next.
     #[inline(always)]
-    pub(super) fn plain_front(&self) -> Option<Key<T>> {
-        if self.shelves_done { self.ready.front() } else { None }
+    pub(super) fn has_no_held(&self) -> bool {
+        self.shelves_done
     }
 
-    /// Takes out the task that `plain_front` gave, which `next` follows.
     #[inline(always)]
-    pub(super) fn take_front(&mut self, tasks: &mut Arena<T>, next: Option<Key<T>>) {
+    pub(super) fn front(&self) -> Option<Key<T>> {
+        self.ready.front()
+    }
+
+    /// Takes out the task that `front` gave, which `next` follows.
+    #[inline(always)]
+    pub(super) fn take_front(&mut self, next: Option<Key<T>>) {
         self.len -= 1;
-        self.ready.behead(tasks, next);
+        self.ready.behead(next);
     }
 
     /// The task to try next. Those held with a stamp from `fresh` on have been tried in this tick.

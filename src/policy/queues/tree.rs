@@ -30,7 +30,7 @@ impl<T: Seated> Queues<T> {
 
     pub(crate) fn open_account(&mut self, parent: Option<AccountKey>) -> AccountKey {
         self.account_count += 1;
-        self.accounts.insert_with(|| Account { parent, ..Account::default() }).cast()
+        self.accounts.insert_with(|| Account { parent, ..Account::default() }).0.cast()
     }
 
     /// For an account with no tasks and no children.

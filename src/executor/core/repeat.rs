@@ -1,0 +1,188 @@
+//! The shortest way through a turn, for a task that goes once round a loop.
+//!
+//! A *repeat* begins at a yield, ends at the same yield, and changes nothing in the executor. A task
+//! whose last turn was one is likely to make another, so it is polled without even leaving the front
+//! of its lane. Whatever was true before a repeat is still true after it, so a run of them has little
+//! to look at but the clock and the inbox. A turn that proves to be no repeat ends as any other.
+
+use std::rc::Rc;
+
+use super::measure::{is_sampled, learn};
+use super::pick::case;
+use super::turn::Running;
+use super::{Core, State};
+use crate::gate::{Step, Wish};
+use crate::policy::{Grant, Lane, Nanos, Position, Reason, Sites, TINY, Verdict};
+use crate::report::tally::Tally;
+use crate::task::cell::{TaskCell, Turned};
+use crate::task::slot::{Habit, Slot, TaskKey};
+
+impl State {
+    /// Whether the lane that `plain_lane` gave begins with a task that is likely to repeat.
+    #[inline(always)]
+    pub(in crate::executor) fn expects_repeats(&self, lane: Lane) -> bool {
+        let front = self.queues.plain_front(lane);
+        front.is_some_and(|key| self.tasks[key].habit() != Habit::None)
+            && lane.reason() != Reason::Woken
+    }
+
+    /// Begins a repeat that is sure to be tiny.
+    #[inline(always)]
+    fn begin_tiny_repeat(&mut self, core: &Core, key: TaskKey, now: Nanos) -> Option<TaskCell> {
+        let slot = Some(&mut self.tasks[key]).filter(|slot| slot.habit() == Habit::Tiny)?;
+        begin(&mut self.running, core, (key, slot), now)
+    }
+
+    /// Begins any repeat, if its step may start.
+    #[inline(never)]
+    fn begin_repeat(&mut self, core: &Core, key: TaskKey, now: Nanos) -> Option<TaskCell> {
+        let slot = Some(&mut self.tasks[key]).filter(|slot| slot.habit() != Habit::None)?;
+        let case = case((&self.budget, &self.sites), slot, slot.resumes_at().0, now, Grant::Slice);
+        if case.judge() != Verdict::Go || !self.groups.is_free_once_swept(slot) {
+            return None;
+        }
+        begin(&mut self.running, core, (key, slot), now)
+    }
+
+    /// Ends a repeat, unless it has run over its slice.
+    #[inline(always)]
+    fn end_repeat<const FRAMES: bool>(
+        &mut self,
+        core: &Core,
+        (key, lane): (TaskKey, Lane),
+        cell: TaskCell,
+        (start, now): (Nanos, Nanos),
+    ) -> Result<(), TaskCell> {
+        let (slot, cost) = (&mut self.tasks[key], now - start);
+        let is_dull =
+            self.tally.is_dull(cost) && slot.habit() == Habit::Tiny && !is_sampled(slot.polls());
+        if !is_dull && !study((&mut self.sites, &mut self.tally), slot, &self.running, now) {
+            return Err(cell);
+        }
+        core.turn.end();
+        slot.end_turn(Some(cell), cost);
+        slot.stepped_in(core.frame());
+        let joint = if FRAMES {
+            self.queues.front_to_next_frame(lane, key, slot)
+        } else {
+            self.queues.front_to_back(lane, key, slot)
+        };
+        joint.close(&mut self.tasks);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn begin(
+    running: &mut Running,
+    core: &Core,
+    (key, slot): (TaskKey, &mut Slot),
+    now: Nanos,
+) -> Option<TaskCell> {
+    let cell = slot.begin_repeat()?;
+    running.start = now;
+    core.turn.begin(key, slot.waiting_at(), true);
+    Some(cell)
+}
+
+/// Learns from a repeat that is worth a closer look. Says whether the task's slice covered it.
+#[inline(never)]
+fn study(
+    (sites, tally): (&mut Sites, &mut Tally),
+    slot: &mut Slot,
+    running: &Running,
+    now: Nanos,
+) -> bool {
+    let cost = now - running.start;
+    if !slot.slice.covers(cost) {
+        return false;
+    }
+    learn((sites, tally), slot, Step::whole_turn(running.site(slot).0, cost), now, false);
+    slot.expect_repeat();
+    tally.look_at(slot, sites, slot.waiting_at(), running.start, now);
+    true
+}
+
+impl Core {
+    /// Gives turns from the lane that `plain_lane` gave, for as long as they are repeats and start
+    /// before `end`. Returns the time, and whether there was any turn.
+    #[inline(always)]
+    pub(in crate::executor) fn give_repeats(
+        self: &Rc<Self>,
+        lane: Lane,
+        now: Nanos,
+        end: Nanos,
+    ) -> (Nanos, bool) {
+        let turns = self.turn.number();
+        let now = match lane.reason() {
+            Reason::Frame => self.repeat::<true>(lane, now, end),
+            Reason::Woken | Reason::Round => self.repeat::<false>(lane, now, end),
+        };
+        (now, self.turn.number() != turns)
+    }
+
+    /// The tasks of a lane for `FRAMES` repeat `yield_frame`, and the others `yield_now`.
+    #[inline(never)]
+    fn repeat<const FRAMES: bool>(self: &Rc<Self>, lane: Lane, start: Nanos, end: Nanos) -> Nanos {
+        let (core, inbox): (&Self, _) = (self, &*self.inbox);
+        let wish = if FRAMES { Wish::Frame } else { Wish::Turn };
+        let mut state = core.state.borrow_mut();
+        if state.overdue.watched(lane).is_some() {
+            return start;
+        }
+        // Until this, any tiny step fits, and none is paused.
+        let tiny_end = end.saturating_sub(TINY) * Nanos::from(!state.groups.has_paused());
+        state.running.elsewhere = None;
+        let (mut now, first_turn) = (start, core.turn.number());
+        core.state.watch();
+        let last = loop {
+            let Some(key) = state.queues.plain_front(lane).filter(|_| inbox.occupied().is_empty())
+            else {
+                break None;
+            };
+            let tiny = if now < tiny_end { state.begin_tiny_repeat(core, key, now) } else { None };
+            let Some(cell) = tiny.or_else(|| state.begin_repeat(core, key, now)) else {
+                break None;
+            };
+            drop(state);
+
+            let polled = core.in_span(key, || cell.poll_in_place());
+            let cell = match polled {
+                Ok(cell) => cell,
+                Err(cell) => {
+                    let turned = cell.run(core);
+                    (now, state) = (core.now(), core.state.borrow_mut());
+                    break Some((key, turned));
+                }
+            };
+            let before = std::mem::replace(&mut now, core.now());
+            let Some(unchanged) = core.state.borrow_if_unchanged() else {
+                state = core.state.borrow_mut();
+                break Some((key, Turned::Pending(cell)));
+            };
+            state = unchanged;
+            if core.turn.yields_where_it_began() != Some(wish) || cell.is_woken() {
+                break Some((key, Turned::Pending(cell)));
+            }
+            if let Err(cell) = state.end_repeat::<FRAMES>(core, (key, lane), cell, (before, now)) {
+                break Some((key, Turned::Pending(cell)));
+            }
+        };
+
+        let repeats = (core.turn.number() - first_turn) as usize - usize::from(last.is_some());
+        if repeats > 0 {
+            let until = if last.is_some() { state.running.start } else { now };
+            state.tally.count_turns(repeats);
+            state.queues.end_repeats(lane, until - start);
+            state.overdue.reset(lane);
+        }
+        if let Some((key, turned)) = last {
+            if matches!(state.queues.position(&state.tasks[key]), Position::Ready(_)) {
+                state.unqueue(key);
+            }
+            drop(state);
+            self.end_turn(key, turned, now);
+        }
+        now
+    }
+}

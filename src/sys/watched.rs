@@ -1,0 +1,36 @@
+//! A `RefCell` that can tell whether anybody has changed it.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+
+#[derive(Default)]
+pub(crate) struct Watched<T> {
+    value: RefCell<T>,
+    changed: Cell<bool>,
+}
+
+impl<T> Watched<T> {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn borrow(&self) -> Ref<'_, T> {
+        self.value.borrow()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn borrow_mut(&self) -> RefMut<'_, T> {
+        self.changed.set(true);
+        self.value.borrow_mut()
+    }
+
+    /// Starts to watch for calls of `borrow_mut`.
+    #[inline(always)]
+    pub(crate) fn watch(&self) {
+        self.changed.set(false);
+    }
+
+    /// Borrows the value, unless `borrow_mut` has been called since `watch`.
+    #[inline(always)]
+    pub(crate) fn borrow_if_unchanged(&self) -> Option<RefMut<'_, T>> {
+        (!self.changed.get()).then(|| self.value.borrow_mut())
+    }
+}
