@@ -70,7 +70,14 @@ fn leave_in_cell(runnable: Runnable) {
     let place = &raw const runnable.metadata().runnable;
     let raw = runnable.into_raw().as_ptr();
     // SAFETY: the runnable keeps the allocation alive until it is taken, which follows this store.
-    unsafe { (*place).store(raw, Ordering::Release) };
+    let place = unsafe { &*place };
+    if cfg!(framewise_loom) {
+        // `async-task`'s state orders this after the store that took the last runnable out. Loom
+        // cannot see that, and would let the two land in either order; a swap tells it.
+        place.swap(raw, Ordering::Release);
+    } else {
+        place.store(raw, Ordering::Release);
+    }
 }
 
 #[inline]
