@@ -60,6 +60,7 @@ pub(crate) struct Terms {
     pub(crate) in_order: bool,
     /// It was the longest refused when the turn began.
     is_eldest: bool,
+    is_idle_probe: bool,
     /// It is excused for its own sake, and leaves the turn's grant to the head.
     leaves_grant: bool,
 }
@@ -97,6 +98,10 @@ pub(crate) struct Passage {
     refused: bool,
     /// Whether the branch that was refused longest has passed, if it has been polled.
     eldest_passed: Option<bool>,
+    /// That branch was a probe, which is progress unless an elder one behind it is refused.
+    eldest_probed: bool,
+    /// A probe that had been waiting was refused, so what lies behind it has not been polled.
+    has_blind_spot: bool,
     /// In a phase, other branches wait until a wait for that phase has been judged.
     awaits_phase: bool,
     /// A task's or a job's result has reached the gate.
@@ -122,6 +127,8 @@ impl Passage {
             passed: false,
             refused: false,
             eldest_passed: None,
+            eldest_probed: false,
+            has_blind_spot: false,
             awaits_phase: matches!(occasion, Occasion::Phase(_)),
             met_result: false,
             held: Held::default(),
@@ -199,6 +206,7 @@ impl Passage {
             grant: if entitled { excuse.max(self.grant) } else { excuse },
             in_order: jumps || (is_first && !self.awaits_phase),
             is_eldest,
+            is_idle_probe: idle_probe,
             leaves_grant: excuse != Grant::Nothing
                 && cause != Cause::Phase
                 && self.head.is_some()
@@ -221,7 +229,9 @@ impl Passage {
         turn.begin_step(at, stop);
         self.met_result |= matches!(cause, Cause::Result(_));
         self.awaits_phase &= cause != Cause::Phase;
-        if terms.is_eldest {
+        if terms.is_eldest && cause == Cause::Probe {
+            self.eldest_probed = true;
+        } else if terms.is_eldest {
             self.eldest_passed = Some(true);
         }
         terms.leaves_grant
@@ -242,6 +252,7 @@ impl Passage {
     pub(crate) fn refuse(&mut self, cause: Cause, terms: &Terms) {
         // A phase keeps its own waiters, and the task has nothing to do until the next run.
         self.refused |= cause != Cause::Phase;
+        self.has_blind_spot |= terms.is_idle_probe;
         if terms.is_eldest {
             self.eldest_passed.get_or_insert(false);
         }
@@ -286,7 +297,7 @@ impl Passage {
 
     /// The head that a whole turn has not polled, and that may never be polled again.
     pub(crate) fn unseen_head(&self) -> Option<RefusalKey> {
-        self.unseen_head
+        self.unseen_head.filter(|_| !self.has_blind_spot)
     }
 
     pub(crate) fn has_refused(&self) -> bool {
@@ -296,11 +307,13 @@ impl Passage {
     /// Whether the turn was of use to the branch that had waited longest. A sibling's step is not,
     /// or that sibling could hide for ever that the task is stuck.
     pub(crate) fn made_progress(&self, is_first_turn: bool) -> bool {
-        self.eldest_passed.unwrap_or(self.passed || !self.refused || is_first_turn)
+        let moved = self.passed || self.eldest_probed || is_first_turn;
+        self.eldest_passed.unwrap_or(moved || !self.refused)
     }
 
+    /// In a flush, one may also lie behind a probe that the deadline stopped.
     pub(crate) fn met_result(&self) -> bool {
-        self.met_result
+        self.met_result || (self.has_blind_spot && self.occasion == Occasion::Flush)
     }
 
     pub(crate) fn was_acquitted(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Within a priority, no kind of work shuts out another.
 
-use framewise::spawn_blocking;
+use framewise::{Priority, spawn_blocking};
 
 use crate::support::*;
 use crate::workers::on_shelf;
@@ -81,4 +81,28 @@ fn systems_that_nearly_fill_the_frame_let_a_new_task_finish() {
         let task = game.spawn(game.work(40, us(100)));
         game.frames_until(55, || task.is_finished());
     }
+}
+
+#[test]
+fn a_long_step_is_paid_for_even_when_frames_end_with_every_task_held_back() {
+    let mut game = Game::new();
+    game.per_frame(&game.at(Priority::Critical), us(20));
+    let grinders =
+        [20, 1_000, 918, 400, 1_000].map(|cost| (cost, game.grinder(&game.spawner(), us(cost))));
+    game.frames(400);
+    let times = grinders.map(|(cost, steps)| cost * steps.get() as u64);
+    assert!(times.iter().max().unwrap() <= &(times.iter().min().unwrap() * 2), "{times:?}");
+}
+
+#[test]
+fn frames_in_which_a_task_was_paused_do_not_make_it_overdue() {
+    let mut game = Game::with(|builder| builder.overdue_after(2));
+    let group = game.group();
+    let steps = game.grinder(&group.spawner(), us(100));
+    group.pause();
+    game.frame_with(us(0));
+    game.frame();
+    group.resume();
+    game.frame_with(us(0));
+    assert_eq!(steps.get(), 0);
 }

@@ -6,6 +6,7 @@ mod branches;
 mod depth;
 mod estimates;
 mod fairness;
+mod overhead;
 mod shared;
 #[path = "../support/mod.rs"]
 mod support;

@@ -62,3 +62,35 @@ fn an_awaiter_that_cannot_run_does_not_hold_up_one_that_can() {
         }
     }
 }
+
+#[test]
+fn an_awaiter_that_polls_after_it_was_cancelled_leaves_the_others_their_wake() {
+    let mut game = Game::new();
+    let all = join_all((0..31).map(|_| game.work(2, us(100)))).map(drop).shared();
+    let (level, copy) = (game.group(), all.clone());
+    level
+        .spawner()
+        .spawn(async move {
+            level.cancel();
+            copy.await;
+        })
+        .detach();
+    let menu = game.spawn(all);
+    game.frames_until(10, || menu.is_finished());
+}
+
+#[test]
+fn an_overdue_task_does_not_take_a_shared_step_on_top_of_its_first() {
+    let mut game = Game::new();
+    let (paused, load) = (game.group(), game.work(100, us(100)).shared());
+    paused.spawn_detached(load.clone());
+    game.frame();
+    paused.pause();
+    let clock = game.clock.clone();
+    let _late = game.spawn(async move {
+        clock.advance(us(100));
+        load.await;
+    });
+    let longest = (0..30).map(|_| game.frame_with(Duration::ZERO).elapsed).max();
+    assert_eq!(longest, Some(us(100)));
+}

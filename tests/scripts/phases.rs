@@ -305,3 +305,22 @@ fn an_oversized_branch_and_a_small_one_do_not_shut_each_other_out() {
         assert_eq!(late, turns[large]);
     }
 }
+
+#[test]
+fn long_turns_in_a_phase_do_not_cost_a_task_its_other_turns() {
+    let (mut game, physics) = (Game::new(), Phase::new());
+    let (phase, clock, work) = (physics.clone(), game.clock.clone(), game.work(20, us(100)));
+    let follow = async move {
+        loop {
+            phase.wait().await;
+            clock.advance(us(900));
+        }
+    };
+    let task = game.spawn(futures::future::select(Box::pin(follow), Box::pin(work)).map(drop));
+    game.grinder(&game.spawner(), us(100));
+    for _ in 0..60 {
+        game.frame_with(us(100));
+        run(&mut game, &physics, ms(1));
+    }
+    assert!(task.is_finished());
+}

@@ -189,3 +189,28 @@ fn a_minimum_starts_no_step_after_the_deadline() {
     game.frames(90);
     assert!((9..=12).contains(&steps.get()), "only overdue steps may run: {steps:?}");
 }
+
+#[test]
+fn a_group_that_lives_on_its_minimum_leaves_the_overdue_steps_to_the_rest_of_its_priority() {
+    let mut game = Game::new();
+    let group = game.group();
+    group.set_min_share(0.3);
+    game.grinder(&group.spawner().with_priority(Priority::Low), us(50));
+    game.grinder(&game.spawner(), us(50));
+    let steps = game.grinder(&game.at(Priority::Low), us(50));
+    game.frames(180);
+    assert!(steps.get() >= 10, "{steps:?}");
+}
+
+#[test]
+fn with_no_time_but_for_forced_turns_a_group_with_a_share_still_gets_its_part() {
+    for rival in [Priority::High, Priority::Critical] {
+        let mut game = Game::new();
+        let group = game.group();
+        group.set_min_share(0.1);
+        let steps = game.grinder(&group.spawner().with_priority(Priority::High), us(300));
+        game.grinder(&game.at(rival), us(100));
+        (0..900).for_each(|_| drop(game.frame_with(us(0))));
+        assert!(steps.get() >= 20, "beside {rival:?}: {steps:?}");
+    }
+}

@@ -14,8 +14,11 @@ enum Decision {
     /// Leave the branch's waker with its refusal. With `bail`, wake it too, which makes
     /// `FuturesUnordered` stop polling its siblings.
     Wait { refusal: RefusalKey, bail: bool },
-    /// Stay pending with nothing to do: the task is cancelled, or its phase will try again.
+    /// Stay pending with nothing to do, as its phase will try again.
     Stop,
+    /// The task is cancelled. The branch may be inside a shared future, whose other awaiters this
+    /// poll has robbed of a wake.
+    Abandon,
 }
 
 impl Core {
@@ -38,7 +41,8 @@ impl Core {
                     waker.wake_by_ref();
                 }
             }
-            Decision::Stop => {}
+            Decision::Abandon if !self.turn.is_own(waker) => waker.wake_by_ref(),
+            Decision::Abandon | Decision::Stop => {}
         }
         Poll::Pending
     }
@@ -104,7 +108,7 @@ impl State {
                 if slot.life() == Life::Live {
                     self.cancel(core, key, true);
                 }
-                Decision::Stop
+                Decision::Abandon
             }
             Verdict::Go => {
                 let old = request.refusal.take().map(|first| self.end_refusals(core, first));

@@ -96,18 +96,22 @@ impl State {
             return Pick::Again;
         }
         let slot = &self.tasks[key];
-        if slot.slice.is_spent() {
-            // It sits out a round, to pay for a long step.
-            self.unqueue(key);
-            self.enqueue(core, key, Entry::Last);
-            return Pick::Again;
-        }
-
         let was_held = matches!(self.queues.position(slot), Position::Held(_));
         let site = self.next_site(slot);
         let case = self.case(slot, site, now, self.budget.grant(was_held));
-        if case.judge() != Verdict::Go {
-            let room = case.deadline - now;
+        let (fits, room) = (case.judge() == Verdict::Go, case.deadline - now);
+        if slot.slice.is_spent() {
+            // It sits out a round, to pay for a long step. Rounds that those ahead of it miss too,
+            // because they are held, would pay for nothing.
+            if !fits && !was_held && self.overdue.watched(lane).is_some() {
+                self.queues.hold(&mut self.tasks, &choice, (site, case.expected.bare), room);
+            } else {
+                self.unqueue(key);
+                self.enqueue(core, key, Entry::Last);
+            }
+            return Pick::Again;
+        }
+        if !fits {
             self.overdue.passed_over(lane, key, slot.last_frame(), room);
             self.note_held(core, key, site, case.expected);
             self.queues.hold(&mut self.tasks, &choice, (site, case.expected.bare), room);
@@ -151,10 +155,19 @@ impl State {
         slot.unlist();
         match self.queues.position(slot).lane().filter(|_| slot.priority() == Priority::Critical) {
             Some(lane) if !self.set_aside(core, key) => {
-                Pick::Turn(Leave::forced(key, Some(lane), Occasion::Critical, Grant::Deadline))
+                let leave = Leave::forced(key, Some(lane), Occasion::Critical, Grant::Deadline);
+                Pick::Turn(Leave { ground: self.ground_of_forced_turn(key, lane), ..leave })
             }
             _ => Pick::Again,
         }
+    }
+
+    /// A forced turn of the task that was next anyway counts as one in the usual order. Otherwise a
+    /// game with no time for other turns would leave the same account first for ever.
+    fn ground_of_forced_turn(&mut self, key: TaskKey, lane: Lane) -> Ground {
+        let is_next =
+            self.queues.has_accounts() && self.queues.first_in(&self.tasks, lane) == Some(key);
+        if is_next { Ground::Order } else { Ground::Forced }
     }
 
     /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
@@ -175,6 +188,13 @@ impl State {
         }
     }
 
+    /// Ends the wait of each lane that a tick has emptied, even if only by moving tasks aside.
+    pub(in crate::executor) fn end_idle_waits(&mut self) {
+        for lane in Lane::ALL.into_iter().filter(|&lane| self.queues.len_of(lane) == 0) {
+            self.overdue.reset(lane);
+        }
+    }
+
     /// One step for the task that has waited longest in an overdue lane, whatever the time.
     pub(in crate::executor) fn pick_overdue(&mut self, core: &Core, lane: Lane) -> Pick {
         let watched = self.overdue.watched(lane).map(|(key, _)| key);
@@ -192,7 +212,8 @@ impl State {
         let site = self.next_site(&self.tasks[key]);
         let trial = self.watched_room(lane, key).map(|room| (site, Trial { room, excused: true }));
         let leave = Leave::forced(key, Some(lane), Occasion::Overdue, Grant::Deadline);
-        Pick::Turn(Leave { allowance: 0, trial, ..leave })
+        let ground = self.ground_of_forced_turn(key, lane);
+        Pick::Turn(Leave { allowance: 0, trial, ground, ..leave })
     }
 
     #[inline(always)]

@@ -110,6 +110,8 @@ impl State {
         let end =
             slot.slice.end(start, occasion == Occasion::Flush).min(start.saturating_add(allowance));
         let head = slot.refused.front();
+        // A task's first step has had the grant, even if it goes on to a wait that others began.
+        let grant = if slot.polls() == 0 { Grant::Nothing } else { grant };
         self.passage =
             Some(Passage::open(Opening { occasion, grant, start, end, site, head, trial }));
     }
@@ -206,7 +208,10 @@ impl State {
         slot.end_turn(cell, cost);
         // A change of priority during the turn could not reach the cell.
         slot.set_priority(slot.priority());
-        slot.slice.charge(cost, self.budget.length());
+        // A task that kept its place through a turn in a phase would never get out of debt there.
+        if !matches!(passage.occasion(), Occasion::Phase(_)) || slot.seat().is_out() {
+            slot.slice.charge(cost, self.budget.length());
+        }
         self.tally.book(slot, &self.sites, resumed_at, start, now);
         self.budget.touch();
         if passage.occasion() == Occasion::Drop {
@@ -219,10 +224,14 @@ impl State {
     /// Ends the wait of the lane that the turn came from.
     fn note_progress(&mut self, key: TaskKey, passage: &Passage) {
         let Some(lane) = self.running.lane else { return };
-        if passage.occasion() != Occasion::Critical {
+        // These turns come however long the rest of the lane has waited, so they show nothing of it.
+        let is_apart = match self.running.ground {
+            Ground::Floor(account) => self.queues.has_tasks_outside(account, lane),
+            _ => passage.occasion() == Occasion::Critical,
+        };
+        if !is_apart {
             self.overdue.served(lane, key);
         } else if self.overdue.watched(lane).is_some_and(|(task, _)| task == key) {
-            // Such turns come whatever the time, so they show nothing about the rest of the lane.
             self.overdue.unwatch(lane);
         }
         if passage.was_acquitted() && passage.occasion() == Occasion::Overdue {
@@ -276,10 +285,9 @@ impl State {
             Occasion::Overdue => progressed && !slot.slice.is_endless(),
             _ => false,
         };
+        let has_had_enough = progressed && (slot.slice.is_spent() || wish == Wish::Turn);
         match self.running.lane {
-            _ if makes_way || slot.slice.is_spent() || wish == Wish::Turn => {
-                self.enqueue(core, key, Entry::Last)
-            }
+            _ if makes_way || has_had_enough => self.enqueue(core, key, Entry::Last),
             // It keeps its place. If its next step does not fit, the next pick holds it.
             Some(lane) => {
                 let lane = Lane::new(slot.priority(), lane.reason());

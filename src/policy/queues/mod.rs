@@ -272,6 +272,11 @@ impl<T: Seated> Queues<T> {
         self.root.len(lane) as usize
     }
 
+    /// Whether `lane` has tasks that are neither in `account` nor below it.
+    pub(crate) fn has_tasks_outside(&self, account: AccountKey, lane: Lane) -> bool {
+        self.root.len(lane) > self.accounts[account.cast()].len(lane)
+    }
+
     pub(crate) fn len(&self) -> usize {
         Lane::ALL.into_iter().map(|lane| self.len_of(lane)).sum()
     }
