@@ -4,16 +4,21 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use framewise::{Executor, ManualClock};
+use framewise::{Executor, ManualClock, Priority};
 
 use crate::model::{Event, Model, Ready, model, require};
-use crate::probes::spawn_task;
-use crate::program::{Combinator, Ending, Move, Op, Program, Rival, TaskSpec, Wait};
+use crate::probes::{HeldTask, spawn_task};
+use crate::program::{
+    Churn, Combinator, Costs, Ending, Move, Op, PHASES, Program, Rival, TaskSpec, Wait,
+};
+use crate::referee::Kind;
 use crate::stage::{Stage, micros};
 
-/// How many frames may pass without progress, for each frame that work may wait at the head of a
-/// queue. A step may be behind several endless tasks, each behind a rotation of all the queues.
-const PATIENCE: u64 = 60;
+/// What the clock moves by before each frame.
+const BETWEEN_FRAMES: Duration = Duration::from_millis(16);
+
+/// Enough frames for a priority whose tasks keep being given up to show that it starves.
+const FRAMES_OF_CHURN: u64 = 30;
 
 /// An engine's pool, which runs only when it is told to.
 #[derive(Default)]
@@ -55,17 +60,17 @@ pub fn play(program: &Program) -> Result<Vec<Event>, String> {
         builder = builder.external_pool(move |work| pool.submit(work));
     }
     let executor = builder.build();
-    let stage = Stage::new(executor.spawner());
+    let stage = Stage::new(&executor);
     let parent = stage.new_group(None);
     stage.new_group(Some(parent));
 
     let mut game = Game { executor, stage, pool };
     program.moves.iter().for_each(|next| game.make(next));
-    if let Ending::Finish { budget, rival } = &program.ending {
+    if let Ending::Finish { budget, rival, churn } = &program.ending {
         if let Some((priority, rival)) = rival {
             game.spawn_endless(*priority, rival);
         }
-        game.finish(*budget);
+        game.finish(*budget, churn.as_ref());
     }
 
     let Game { executor, stage, pool } = game;
@@ -73,6 +78,7 @@ pub fn play(program: &Program) -> Result<Vec<Event>, String> {
     drop(executor);
     pool.run();
     stage.check_results();
+    stage.check_permits();
     model(|m| {
         m.check_remains();
         require!(m, Rc::strong_count(&stage) == 1, "a future has leaked");
@@ -85,17 +91,28 @@ impl Game {
         match *next {
             Move::Act(ref act) => self.stage.act(act),
             Move::Spawn(ref spec) => self.stage.spawn(spec),
+            Move::Replace(index, ref spec) => self.stage.replace(index, spec),
+            Move::NewRealTimeGroup => self.stage.new_real_time_group(&self.executor),
             Move::Frame { budget, delta_ms } => {
                 let delta = Duration::from_millis(delta_ms);
                 self.executor.set_frame_delta(Some(delta));
-                model(|m| m.begin_frame(delta));
-                let report = self.executor.run_until(model(|m| m.begin_tick(micros(budget), true)));
-                model(|m| m.end_tick(&report, true));
+                let deadline = model(|m| {
+                    m.clock.advance(BETWEEN_FRAMES);
+                    m.begin_frame(delta);
+                    m.begin_tick(Kind::Frame, micros(budget))
+                });
+                let report = self.executor.run_until(deadline);
+                model(|m| m.end_tick(&report));
             }
             Move::ResumeUntil(budget) => {
-                let deadline = model(|m| m.begin_tick(micros(budget), false));
+                let deadline = model(|m| m.begin_tick(Kind::Resume, micros(budget)));
                 let report = self.executor.resume_until(deadline);
-                model(|m| m.end_tick(&report, false));
+                model(|m| m.end_tick(&report));
+            }
+            Move::RunPhase(phase, budget) => {
+                let deadline = model(|m| m.begin_tick(Kind::Phase(phase), micros(budget)));
+                let report = self.executor.run_phase(&self.stage.phases[phase], deadline);
+                model(|m| m.end_tick(&report));
             }
             Move::Flush => {
                 // Where `flush` would hang, this fails.
@@ -108,12 +125,14 @@ impl Game {
             Move::RunPool => self.pool.run(),
         }
         self.stage.check_group_sizes();
+        self.stage.check_permits();
         let asleep = self.executor.next_tick().is_none();
         model(|m| {
-            let timed = |&(task, ready): &(usize, Ready)| {
-                matches!(ready, Ready::AfterFrame(_) | Ready::SeenSignalled(..)) && m.may_run(task)
-            };
-            let needs_tick = !m.ready_waits().is_empty() || m.waits.values().any(timed);
+            let needs_frame = m.waits.values().any(|wait| {
+                matches!(wait.ready, Ready::AfterFrame(_) | Ready::SeenSignalled(..))
+                    && m.pollers(wait.owner).into_iter().any(|task| m.may_run(task))
+            });
+            let needs_tick = needs_frame || !m.due().is_empty();
             require!(m, !(asleep && needs_tick), "`next_tick` misses one of {:?}", m.waits);
         });
     }
@@ -121,44 +140,46 @@ impl Game {
     fn flush(&mut self, budget: Duration) -> bool {
         self.pool.running.set(true);
         self.pool.run();
-        let settled = self.executor.flush_until(model(|m| m.begin_tick(budget, false)));
+        let settled = self.executor.flush_until(model(|m| m.begin_tick(Kind::Flush, budget)));
         self.pool.running.set(false);
         model(|m| m.end_flush(settled));
         settled
     }
 
-    fn spawn_endless(&self, priority: framewise::Priority, rival: &Rival) {
-        let for_ever = Op::Steps(Wait::Sleep { ms: u64::from(u32::MAX) }, 0, 1);
-        let script = vec![Op::Beside(Combinator::Shared, rival.clone(), vec![for_ever])];
-        let spec = TaskSpec {
-            priority,
-            group: None,
-            slice: None,
-            first_cost: 0,
-            script,
-            destructor: None,
-        };
-        let task = spawn_task(&self.stage, &spec, None);
+    fn spawn_endless(&self, priority: Priority, rival: &Rival) {
+        let for_ever = Op::Steps(Wait::Sleep { ms: u64::from(u32::MAX) }, Costs::Steady(0), 1);
+        let script = vec![Op::Beside(Combinator::Plain, rival.clone(), vec![for_ever])];
+        let task = spawn_task(&self.stage, &TaskSpec::plain(priority, 0, script), None, None);
         model(|m| m.tasks[task.id].endless = true);
         task.detach();
     }
 
-    fn finish(&mut self, budget: u64) {
-        model(|m| m.progress_in = m.frame);
-        while model(|m| m.breach.is_none() && !m.unfinished().is_empty()) {
+    fn churn(&self, churn: &Churn, last: Option<HeldTask>) -> HeldTask {
+        let family = last.as_ref().map(|last| model(|m| m.tasks[last.id].family));
+        let spec = TaskSpec::plain(churn.priority, churn.cost, Vec::new());
+        let task = spawn_task(&self.stage, &spec, None, last.filter(|_| churn.replaces));
+        model(|m| {
+            (m.tasks[task.id].endless, m.tasks[task.id].family) = (true, family.unwrap_or(task.id));
+        });
+        task
+    }
+
+    /// Runs until all is done. If it never would be, a watch breaks the contract and ends this.
+    fn finish(&mut self, budget: u64, churn: Option<&Churn>) {
+        let until = model(|m| m.frame) + churn.map_or(0, |_| FRAMES_OF_CHURN);
+        let mut churned = None;
+        while model(|m| m.breach.is_none() && (m.frame < until || !m.unfinished().is_empty())) {
             self.stage.clear_the_way();
             self.pool.run();
+            churned = churn.map(|churn| self.churn(churn, churned.take()));
             self.make(&Move::Frame { budget, delta_ms: 16 });
-            let rounds = model(|m| {
-                (m.frame - m.progress_in) / (PATIENCE * (u64::from(m.overdue_after) + 2))
-            });
-            if rounds > 0 && model(|m| m.tasks.iter().any(|task| task.hogs && task.drops == 0)) {
-                return;
+            for phase in 0..PHASES {
+                let waits_for_it = |ready| matches!(ready, Ready::Phase(its, _) if its == phase);
+                if model(|m| m.waits.values().any(|wait| waits_for_it(wait.ready))) {
+                    self.make(&Move::RunPhase(phase, budget));
+                }
             }
-            // A task pays for a long step by sitting out up to eight rounds, which is not starving.
-            model(|m| {
-                require!(m, rounds < 10, "{:?} starve, waiting for {:?}", m.unfinished(), m.waits);
-            });
+            model(Model::check_for_a_hang);
         }
     }
 }

@@ -4,21 +4,39 @@
 //! prints the smallest program found that breaks the contract.
 
 mod game;
+mod generate;
 mod model;
 mod probes;
 mod program;
+mod progress;
 mod referee;
 mod script;
 mod stage;
+mod steady;
+#[path = "../support/mod.rs"]
+mod support;
+mod waits;
 
 use std::env;
+use std::fmt::Debug;
 
+use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
 use game::play;
-use program::{Mix, Program};
+use generate::{Mix, program};
+use program::Program;
 
-const EVEN: Mix = Mix { spawns: 6, acts: 10, combinators: 2, timers: 1, jobs: 3 };
+const EVEN: Mix = Mix {
+    spawns: 6,
+    acts: 10,
+    combinators: 2,
+    timers: 1,
+    jobs: 3,
+    shared: 1,
+    scripts: 1,
+    shares: 1,
+};
 
 fn setting(name: &str, default: u32) -> u32 {
     let Some(text) = env::var_os(name) else { return default };
@@ -26,49 +44,69 @@ fn setting(name: &str, default: u32) -> u32 {
     number.unwrap_or_else(|| panic!("{name} is {text:?}; set it to a whole number, like {default}"))
 }
 
-fn for_all(mix: Mix, check: impl Fn(&Program) -> Result<(), String>) {
+/// Checks random inputs. One of these may stand for `weight` programs, if it takes longer to play.
+fn for_all<T: Debug>(
+    inputs: impl Strategy<Value = T>,
+    weight: u32,
+    check: impl Fn(&T) -> Result<(), String>,
+) {
     let seed = setting("FRAMEWISE_SEED", 0);
     let mut runner = TestRunner::new(Config {
-        cases: setting("FRAMEWISE_CASES", 300),
+        cases: setting("FRAMEWISE_CASES", 300).div_ceil(weight),
         rng_seed: RngSeed::Fixed(seed.into()),
-        max_shrink_iters: 20_000,
+        max_shrink_iters: setting("PROPTEST_MAX_SHRINK_ITERS", 20_000),
         failure_persistence: None,
         ..Config::default()
     });
-    match runner.run(&program::program(mix), |p| check(&p).map_err(TestCaseError::fail)) {
+    match runner.run(&inputs, |input| check(&input).map_err(TestCaseError::fail)) {
         Ok(()) => {}
-        Err(TestError::Fail(why, program)) => panic!("seed {seed}, {why}\n\n{program:?}"),
+        Err(TestError::Fail(why, input)) => panic!("seed {seed}, {why}\n\n{input:?}"),
         Err(error) => panic!("seed {seed}, {error}"),
     }
 }
 
-fn keeps_the_contract(program: &Program) -> Result<(), String> {
-    play(program).map(drop)
+fn programs_keep_the_contract(mix: Mix) {
+    for_all(program(mix), 1, |program: &Program| play(program).map(drop));
 }
 
 #[test]
 fn crowds_of_tasks_keep_the_contract() {
-    for_all(Mix { spawns: 20, combinators: 1, ..EVEN }, keeps_the_contract);
+    programs_keep_the_contract(Mix { spawns: 20, combinators: 1, ..EVEN });
 }
 
 #[test]
 fn nested_combinators_keep_the_contract() {
-    for_all(Mix { spawns: 1, acts: 4, combinators: 6, ..EVEN }, keeps_the_contract);
+    programs_keep_the_contract(Mix { spawns: 1, acts: 4, combinators: 6, ..EVEN });
 }
 
 #[test]
 fn timers_under_pauses_scales_and_cancels_keep_the_contract() {
-    for_all(Mix { spawns: 4, acts: 40, timers: 8, jobs: 1, ..EVEN }, keeps_the_contract);
+    programs_keep_the_contract(Mix { spawns: 4, acts: 40, timers: 8, jobs: 1, ..EVEN });
 }
 
 #[test]
 fn jobs_and_flushes_keep_the_contract() {
-    for_all(Mix { spawns: 4, jobs: 15, ..EVEN }, keeps_the_contract);
+    programs_keep_the_contract(Mix { spawns: 4, jobs: 15, ..EVEN });
+}
+
+#[test]
+fn futures_with_several_awaiters_keep_the_contract() {
+    programs_keep_the_contract(Mix { spawns: 12, shared: 20, ..EVEN });
+}
+
+#[test]
+fn phases_events_permits_and_replacements_keep_the_contract() {
+    programs_keep_the_contract(Mix { spawns: 10, scripts: 6, ..EVEN });
+}
+
+#[test]
+fn shares_and_lent_priorities_keep_the_contract() {
+    programs_keep_the_contract(Mix { spawns: 10, shares: 6, ..EVEN });
 }
 
 #[test]
 fn the_same_program_gives_the_same_order() {
-    for_all(EVEN, |program| {
+    for_all(program(EVEN), 1, |program| {
         let (first, second) = (play(program)?, play(program)?);
         let same = first.iter().zip(&second).take_while(|(a, b)| a == b).count();
         match (first.get(same), second.get(same)) {

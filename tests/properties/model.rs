@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::iter;
 use std::time::Duration;
 
-use framewise::{ManualClock, Priority};
+use framewise::{Instant, ManualClock, Priority};
 
-use crate::program::SIGNALS;
-use crate::referee::Tick;
+use crate::program::{PERMITS, PHASES, SIGNALS};
+use crate::progress::Watches;
+use crate::referee::{Kind, Tick};
 
 thread_local! {
     // Jobs must be `Send`, so they cannot capture it. They all run on this thread.
@@ -40,12 +41,26 @@ pub enum Who {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    Tick { frame: u64, budget: Duration },
+    Tick { frame: u64, kind: Kind, budget: Duration },
     Turn(Who),
     Step(Who, Ready),
     Dropped(Who),
     Reported(String),
     TickEnded { elapsed: Duration, deferred: usize },
+}
+
+/// The priority of a task's ordinary turns, in which `Critical` counts as `High`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Low,
+    Normal,
+    High,
+}
+
+impl Rank {
+    pub fn priority(self) -> Priority {
+        [Priority::Low, Priority::Normal, Priority::High][self as usize]
+    }
 }
 
 /// When a wait may end.
@@ -55,6 +70,8 @@ pub enum Ready {
     AfterFrame(u64),
     /// In the game time of the waiting task's group.
     At(Duration),
+    /// The same, for a `timeout`, which first lets in what came in time.
+    TimedOut(Duration),
     /// Once the signal has been given more times than this.
     Signalled(usize, u64),
     /// The same, looked at once a frame.
@@ -62,18 +79,63 @@ pub enum Ready {
     TaskGone(usize),
     GroupEmpty(usize),
     JobRan(usize),
+    /// Once the broadcast has emitted more values than this.
+    Emitted(usize, u64),
+    /// In a run of this phase, once it has had more runs than this.
+    Phase(usize, u64),
+    Permit(usize),
+    SharedDone(usize),
+    /// Once this task, which was replaced, and all that went before it or with it have been dropped.
+    Cleared(usize),
 }
 
+/// Whose code a wait is part of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owner {
+    Task(usize),
+    /// A `Shared` future, which any of its awaiters may run.
+    Shared(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct WaitModel {
+    pub owner: Owner,
+    pub ready: Ready,
+    /// It is part of a loop that never ends.
+    pub endless: bool,
+}
+
+/// A wait that nothing but the executor keeps from ending, and a task that could end it.
+#[derive(Clone, Copy, Debug)]
+pub struct Due {
+    pub stamp: u64,
+    pub task: usize,
+    pub wait: WaitModel,
+}
+
+#[derive(Default)]
 pub struct TaskModel {
     pub group: Option<usize>,
     pub priority: Priority,
-    /// When its priority or a pause above it last changed, on the count of `Model::stamp`.
+    /// When its priority, or a pause or share above it, last changed, on the count of `Model::stamp`.
     pub disturbed: u64,
-    /// Its slice has no end, so it may keep others of its priority waiting.
-    pub hogs: bool,
+    pub slice: Duration,
+    pub overhead: Duration,
+    pub longest_step: Duration,
+    /// The program does not wait for it to end.
     pub endless: bool,
+    /// The first of the tasks that the game keeps giving up for one another, or else itself.
+    pub family: usize,
+    /// Another task awaits it, and so could lend it a priority.
+    pub awaited: bool,
+    pub replaced: Option<usize>,
+    /// The task whose drop cancelled it.
+    pub cancelled_by: Option<usize>,
     /// How many `FuturesUnordered` it has made.
     pub unordered: u32,
+    /// It has had more than one branch.
+    pub branched: bool,
+    pub started: bool,
     pub cancelled: bool,
     pub returned: bool,
     pub panicked: bool,
@@ -85,6 +147,10 @@ pub struct GroupModel {
     pub parent: Option<usize>,
     pub time: Duration,
     pub scale: f64,
+    pub real_time: bool,
+    pub has_had_a_share: bool,
+    pub min_share: f64,
+    pub max_share: f64,
     pub paused: bool,
     pub dropped: bool,
     /// A task joins it. If others could spawn into it, two tasks might wait for each other.
@@ -93,6 +159,8 @@ pub struct GroupModel {
 
 #[derive(Default)]
 pub struct JobModel {
+    /// The task that queued it.
+    pub owner: Option<usize>,
     pub must_finish: bool,
     pub cancelled: bool,
     pub runs: u32,
@@ -106,6 +174,11 @@ pub struct Model {
     pub external_pool: bool,
     pub frame: u64,
     pub root_time: Duration,
+    /// On the clock: when the last frame began, and the time from the first frame to then.
+    pub real_time: Option<(Instant, Duration)>,
+    /// The task that is being polled, and the one that is being dropped.
+    pub running: Option<usize>,
+    pub dropping: Option<usize>,
     pub tick: Option<Tick>,
     pub closed: bool,
     pub tasks: Vec<TaskModel>,
@@ -114,10 +187,19 @@ pub struct Model {
     pub signals: [u64; SIGNALS],
     /// Every wait for a signal ends at once, so that the program can finish.
     pub signals_open: bool,
-    /// The waits that have begun and not ended, and their tasks, by the stamp of their start.
-    pub waits: BTreeMap<u64, (usize, Ready)>,
-    /// The last frame in which anything that has an end made progress.
-    pub progress_in: u64,
+    /// The last value that each broadcast emitted. They count with the signals until those open.
+    pub last_emitted: [u64; SIGNALS],
+    pub runs: [u64; PHASES],
+    /// The last run of each phase that left no waiter over.
+    pub cleared_in: [u64; PHASES],
+    pub permits_held: [usize; PERMITS.len()],
+    /// Whether each `Shared` future has ended.
+    pub shared_done: Vec<bool>,
+    /// When an `expedite` last began or ended.
+    pub lent: Option<u64>,
+    /// The waits that have begun and not ended, by the stamp of their start.
+    pub waits: BTreeMap<u64, WaitModel>,
+    pub watches: Watches,
     /// The last frame in which a tick left nothing over.
     pub idle_in: u64,
     /// The failures that the hook must hear of, and has not yet.
@@ -161,6 +243,34 @@ impl Model {
         !self.tasks[task].cancelled && !self.is_paused(task)
     }
 
+    /// Whether a maximum share may refuse the task.
+    pub fn is_capped(&self, task: usize) -> bool {
+        self.lineage(self.tasks[task].group).any(|group| self.groups[group].max_share < 1.0)
+    }
+
+    /// The task's rank, unless it may have been lent another.
+    pub fn rank(&self, task: usize) -> Option<Rank> {
+        let TaskModel { priority, awaited, .. } = self.tasks[task];
+        let rank = match priority {
+            Priority::Low => Rank::Low,
+            Priority::Normal => Rank::Normal,
+            _ => Rank::High,
+        };
+        (rank == Rank::High || !(awaited && self.lent.is_some())).then_some(rank)
+    }
+
+    pub fn cancel(&mut self, task: usize) {
+        let (by, task) = (self.dropping, &mut self.tasks[task]);
+        if !std::mem::replace(&mut task.cancelled, true) {
+            task.cancelled_by = by;
+        }
+    }
+
+    /// The tasks that have been cancelled, and are yet to be dropped.
+    pub fn doomed(&self) -> impl Iterator<Item = usize> {
+        (0..self.tasks.len()).filter(|&id| self.tasks[id].cancelled && self.tasks[id].drops == 0)
+    }
+
     pub fn time_in(&self, group: Option<usize>) -> Duration {
         group.map_or(self.root_time, |group| self.groups[group].time)
     }
@@ -172,7 +282,11 @@ impl Model {
     pub fn begin_frame(&mut self, delta: Duration) {
         self.frame += 1;
         self.root_time += delta;
+        let now = self.clock.now();
+        let (began, real_time) = self.real_time.unwrap_or((now, Duration::ZERO));
+        self.real_time = Some((now, real_time + (now - began)));
         for group in 0..self.groups.len() {
+            let delta = if self.groups[group].real_time { now - began } else { delta };
             let rates = self.lineage(Some(group)).map(|group| &self.groups[group]);
             let rate: f64 = rates.map(|g| if g.paused { 0.0 } else { g.scale }).product();
             self.groups[group].time +=
@@ -184,14 +298,62 @@ impl Model {
         match ready {
             Ready::Now => true,
             Ready::AfterFrame(frame) => self.frame > frame,
-            Ready::At(time) => self.time_of(task) >= time,
-            Ready::Signalled(signal, seen) | Ready::SeenSignalled(signal, seen) => {
-                self.signals_open || self.signals[signal] > seen
-            }
+            Ready::At(time) | Ready::TimedOut(time) => self.time_of(task) >= time,
+            Ready::Signalled(signal, seen)
+            | Ready::SeenSignalled(signal, seen)
+            | Ready::Emitted(signal, seen) => self.signals_open || self.signals[signal] > seen,
             Ready::TaskGone(other) => self.tasks[other].drops > 0,
             Ready::GroupEmpty(group) => self.len_of(group) == 0,
             Ready::JobRan(job) => self.jobs[job].runs > 0,
+            Ready::Phase(phase, seen) => {
+                self.kind() == Some(Kind::Phase(phase)) && self.runs[phase] > seen
+            }
+            Ready::Permit(semaphore) => self.permits_held[semaphore] < PERMITS[semaphore],
+            Ready::SharedDone(shared) => self.shared_done[shared],
+            Ready::Cleared(replaced) => {
+                let slot =
+                    Vec::from_iter(iter::successors(Some(replaced), |&t| self.tasks[t].replaced));
+                let causes =
+                    |task| iter::successors(Some(task), |&t: &usize| self.tasks[t].cancelled_by);
+                !self.doomed().flat_map(causes).any(|task| slot.contains(&task))
+            }
         }
+    }
+
+    /// Whether a wait that may end also has to, given time.
+    fn must_end(&self, ready: Ready) -> bool {
+        match ready {
+            // With too few for all, which waiter gets one is for the semaphore's own tests.
+            Ready::Permit(semaphore) => {
+                let waiters = self.waits.values().filter(|wait| wait.ready == ready).count();
+                self.permits_held[semaphore] + waiters <= PERMITS[semaphore]
+            }
+            // The contract says what a replacement waits for at least, not at most.
+            Ready::Cleared(_) => self.doomed().next().is_none(),
+            _ => true,
+        }
+    }
+
+    /// The tasks whose turns poll this owner's waits.
+    pub fn pollers(&self, owner: Owner) -> Vec<usize> {
+        match owner {
+            Owner::Task(task) => vec![task],
+            Owner::Shared(shared) => {
+                let awaits = self.waits.values().filter(|w| w.ready == Ready::SharedDone(shared));
+                awaits.flat_map(|wait| self.pollers(wait.owner)).collect()
+            }
+        }
+    }
+
+    /// The waits that could end now, in tasks that may run.
+    pub fn due(&self) -> Vec<Due> {
+        let all = self.waits.iter().flat_map(|(&stamp, &wait)| {
+            self.pollers(wait.owner).into_iter().map(move |task| Due { stamp, task, wait })
+        });
+        all.filter(|&Due { task, wait, .. }| {
+            self.may_run(task) && self.is_ready(task, wait.ready) && self.must_end(wait.ready)
+        })
+        .collect()
     }
 
     /// The tasks and jobs that have an end and have not reached it.

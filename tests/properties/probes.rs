@@ -1,6 +1,6 @@
 //! Tasks, jobs and handles that tell the model what happens to them.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
@@ -8,13 +8,17 @@ use std::task::{Context, Poll};
 use framewise::{Job, Priority, Spawner, Task, TaskError};
 use futures::future::LocalBoxFuture;
 
-use crate::model::{Event, JobModel, Ready, TaskModel, Who, model, require};
-use crate::program::{Destructor, JobSpec, Op, TaskSpec, Wait};
+use crate::model::{Event, JobModel, Owner, Ready, TaskModel, Who, model, require};
+use crate::program::{Costs, Destructor, JobSpec, Op, SITES, TaskSpec, Wait};
+use crate::referee::Purpose;
 use crate::script::Branch;
 use crate::stage::{Stage, micros};
 
 pub fn spend(cost: u64) {
-    model(|m| m.clock.advance(micros(cost)));
+    model(|m| {
+        m.clock.advance(micros(cost));
+        m.note_time(micros(cost));
+    });
 }
 
 /// Panics without the panic hook's noise. Only the first failure of each is to be reported.
@@ -31,7 +35,9 @@ pub fn fail(who: Who) -> ! {
 struct Probe {
     id: usize,
     stage: Rc<Stage>,
-    body: LocalBoxFuture<'static, ()>,
+    overhead: u64,
+    /// Taken when it is dropped.
+    body: Option<LocalBoxFuture<'static, ()>>,
     destructor: Option<Destructor>,
     /// It is dropped by `spawn` itself, as part of the caller's step.
     refused: bool,
@@ -48,7 +54,11 @@ impl Future for Probe {
             return Poll::Ready(id);
         }
         self.stage.wakers.borrow_mut().insert(id, cx.waker().clone());
-        let polled = panic::catch_unwind(AssertUnwindSafe(|| self.body.as_mut().poll(cx)));
+        model(|m| (m.running, m.tasks[id].started) = (Some(id), true));
+        spend(self.overhead);
+        let body = self.body.as_mut().expect("only the drop takes the body");
+        let polled = panic::catch_unwind(AssertUnwindSafe(|| body.as_mut().poll(cx)));
+        model(|m| m.end_poll(id));
         let poll = polled.unwrap_or_else(|payload| {
             model(|m| m.tasks[id].panicked = true);
             panic::resume_unwind(payload)
@@ -61,30 +71,30 @@ impl Future for Probe {
 impl Drop for Probe {
     fn drop(&mut self) {
         let (id, refused) = (self.id, self.refused);
-        model(|m| {
+        let outer = model(|m| {
             let TaskModel { returned, panicked, cancelled, .. } = m.tasks[id];
             if !(returned || panicked || refused) {
                 require!(m, cancelled || m.closed, "task {id} was dropped without cause");
-                m.drop_turn(id);
+                m.turn(Who::Task(id), Purpose::CleanUp);
             }
             m.tasks[id].drops += 1;
-            m.progress_in = m.frame;
             m.log.push(Event::Dropped(Who::Task(id)));
+            // Only the drop of a cancelled task is one that a replacement has to wait out.
+            std::mem::replace(&mut m.dropping, (cancelled && !returned && !panicked).then_some(id))
         });
-        let Some(destructor) = self.destructor.take().filter(|_| !refused) else { return };
-        spend(destructor.cost);
-        destructor.act.iter().for_each(|act| self.stage.act(act));
-        if destructor.spawns {
-            self.stage.spawn(&TaskSpec {
-                priority: Priority::Normal,
-                group: Some(id),
-                slice: None,
-                first_cost: destructor.cost,
-                script: vec![Op::Steps(Wait::YieldFrame, 0, 1)],
-                destructor: None,
-            });
+        let destructor = self.destructor.take().filter(|_| !refused);
+        if let Some(destructor) = &destructor {
+            spend(destructor.cost);
+            destructor.act.iter().for_each(|act| self.stage.act(act));
+            if destructor.spawns {
+                let script = vec![Op::Steps(Wait::YieldFrame, Costs::Steady(0), 1)];
+                let spec = TaskSpec::plain(Priority::Normal, destructor.cost, script);
+                self.stage.spawn(&TaskSpec { group: Some(id), ..spec });
+            }
         }
-        if destructor.panics {
+        self.body = None;
+        model(|m| m.dropping = outer);
+        if destructor.is_some_and(|destructor| destructor.panics) {
             let payload = panic::catch_unwind(|| fail(Who::Task(id))).unwrap_err();
             model(|m| m.tasks[id].panicked = true);
             panic::resume_unwind(payload);
@@ -92,43 +102,61 @@ impl Drop for Probe {
     }
 }
 
-pub fn spawn_task(stage: &Rc<Stage>, spec: &TaskSpec, group: Option<usize>) -> Held<Task<usize>> {
+pub type HeldTask = Held<Task<usize>>;
+
+/// Starts a task, through `Spawner::replace` if there is one to be `replaced`.
+pub fn spawn_task(
+    stage: &Rc<Stage>,
+    spec: &TaskSpec,
+    group: Option<usize>,
+    replaced: Option<HeldTask>,
+) -> HeldTask {
+    let before = replaced.as_ref().map(|task| task.id);
     let (id, refused) = model(|m| {
         let refused = m.closed || m.lineage(group).any(|group| m.groups[group].dropped);
-        let disturbed = m.stamp();
+        let (id, disturbed) = (m.tasks.len(), m.stamp());
+        before.into_iter().for_each(|task| m.cancel(task));
         m.tasks.push(TaskModel {
             group,
             priority: spec.priority,
             disturbed,
-            hogs: spec.slice == Some(u64::MAX),
-            endless: false,
-            unordered: 0,
+            slice: micros(spec.slice.unwrap_or(250)),
+            overhead: micros(spec.overhead),
+            family: id,
+            replaced: before,
             cancelled: refused,
-            returned: false,
-            panicked: false,
-            drops: 0,
+            ..TaskModel::default()
         });
-        (m.tasks.len() - 1, refused)
+        (id, refused)
     });
-    let branch = Branch { stage: stage.clone(), task: id };
+    let branch = Branch { stage: stage.clone(), owner: Owner::Task(id) };
+    let ready = before.map_or(Ready::Now, Ready::Cleared);
     let (script, first_cost, unstarted) =
-        (spec.script.clone(), spec.first_cost, branch.begin(Ready::Now));
-    let body = Box::pin(async move {
+        (spec.script.clone(), spec.first_cost, branch.begin(ready, false));
+    let body: LocalBoxFuture<'static, ()> = Box::pin(async move {
         drop(unstarted);
-        branch.step(Ready::Now, first_cost, true);
+        branch.step(ready, first_cost);
         branch.run(&script).await;
     });
-    let probe =
-        Probe { id, stage: stage.clone(), body, destructor: spec.destructor.clone(), refused };
-    let mut spawner = stage.spawner(group).with_priority(spec.priority);
+    let (overhead, destructor) = (spec.overhead, spec.destructor.clone());
+    let probe = Probe { id, stage: stage.clone(), overhead, body: Some(body), destructor, refused };
+    let sites: [_; SITES] = [
+        Location::caller(), // Each of these is its own line.
+        Location::caller(),
+        Location::caller(),
+    ];
+    let mut spawner =
+        stage.spawner(group).with_priority(spec.priority).with_location(sites[spec.site]);
     if let Some(slice) = spec.slice {
         spawner = spawner.with_time_slice(micros(slice));
     }
-    Held {
-        id,
-        handle: Some(spawner.spawn(probe)),
-        cancel: |id| model(|m| m.tasks[id].cancelled = true),
+    let mut handle = replaced.and_then(|mut task| task.handle.take());
+    if handle.is_some() {
+        spawner.replace(&mut handle, probe);
+    } else {
+        handle = Some(spawner.spawn(probe));
     }
+    Held { id, handle, cancel: |id| model(|m| m.cancel(id)) }
 }
 
 /// What a job's closure captures.
@@ -136,17 +164,14 @@ struct Captured(usize);
 
 impl Drop for Captured {
     fn drop(&mut self) {
-        model(|m| {
-            m.jobs[self.0].drops += 1;
-            m.progress_in = m.frame;
-        });
+        model(|m| m.jobs[self.0].drops += 1);
     }
 }
 
 pub fn spawn_job(spawner: &Spawner, spec: &JobSpec) -> Held<Job<usize>> {
     let JobSpec { priority, cost, must_finish, panics } = *spec;
     let id = model(|m| {
-        m.jobs.push(JobModel { must_finish, ..JobModel::default() });
+        m.jobs.push(JobModel { owner: m.running, must_finish, ..JobModel::default() });
         m.jobs.len() - 1
     });
     let captured = Captured(id);
@@ -156,7 +181,7 @@ pub fn spawn_job(spawner: &Spawner, spec: &JobSpec) -> Held<Job<usize>> {
             m.jobs[id].runs += 1;
             require!(m, !m.jobs[id].cancelled, "cancelled job {id} ran");
             if !m.external_pool {
-                m.turn(Who::Job(id), priority == Priority::Critical);
+                m.turn(Who::Job(id), Purpose::Work { critical: priority == Priority::Critical });
             }
             !m.external_pool
         });
@@ -193,7 +218,12 @@ impl<H> Drop for Held<H> {
     }
 }
 
-impl Held<Task<usize>> {
+impl HeldTask {
+    pub fn cancel(&self) {
+        self.handle.iter().for_each(Task::cancel);
+        (self.cancel)(self.id);
+    }
+
     pub fn detach(mut self) {
         self.handle.take().into_iter().for_each(Task::detach);
     }

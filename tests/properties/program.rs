@@ -4,15 +4,18 @@
 //! every program is valid, and stays so as it shrinks.
 
 use framewise::Priority;
-use proptest::collection::vec;
-use proptest::option::weighted;
-use proptest::prelude::*;
-use proptest::sample::select;
 
 pub type Micros = u64;
 pub type Script = Vec<Op>;
 
 pub const SIGNALS: usize = 2;
+pub const PHASES: usize = 2;
+/// The permits of each semaphore.
+pub const PERMITS: [usize; 2] = [1, 2];
+/// How many `Shared` futures can be in progress at once.
+pub const SHARED_SLOTS: usize = 2;
+/// How many lines tasks are spawned from.
+pub const SITES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -27,8 +30,17 @@ pub struct Program {
 pub enum Ending {
     /// Drop the executor with everything in flight.
     Quit,
-    /// Run frames until all is done, perhaps beside a task that never is.
-    Finish { budget: Micros, rival: Option<(Priority, Rival)> },
+    /// Run frames until all is done, perhaps beside work that never is.
+    Finish { budget: Micros, rival: Option<(Priority, Rival)>, churn: Option<Churn> },
+}
+
+/// A task of one step, which the game gives up for a new one before every frame.
+#[derive(Clone, Debug)]
+pub struct Churn {
+    pub priority: Priority,
+    pub cost: Micros,
+    /// With `Spawner::replace`, instead of a drop and a spawn.
+    pub replaces: bool,
 }
 
 /// What the game does.
@@ -36,8 +48,11 @@ pub enum Ending {
 pub enum Move {
     Act(Act),
     Spawn(TaskSpec),
+    Replace(usize, TaskSpec),
     Frame { budget: Micros, delta_ms: u64 },
+    NewRealTimeGroup,
     ResumeUntil(Micros),
+    RunPhase(usize, Micros),
     Flush,
     FlushUntil(Micros),
     RunPool,
@@ -47,17 +62,24 @@ pub enum Move {
 #[derive(Clone, Debug)]
 pub enum Act {
     Cancel(usize),
+    /// With `Task::cancel`, which keeps the handle.
+    CancelInPlace(usize),
     Detach(usize),
     SetPriority(usize, Priority),
     WakeSpuriously(usize),
+    /// Also emits on the `Broadcast` of that number.
     Signal(usize),
     DetachJob(JobSpec),
-    NewGroup { parent: Option<usize> },
+    NewGroup {
+        parent: Option<usize>,
+    },
     CancelGroup(usize),
     DropGroup(usize),
     Pause(usize),
     Resume(usize),
     Scale(usize, f64),
+    MinShare(usize, f64),
+    MaxShare(usize, f64),
 }
 
 #[derive(Clone, Debug)]
@@ -66,9 +88,36 @@ pub struct TaskSpec {
     pub group: Option<usize>,
     /// `Micros::MAX` never ends.
     pub slice: Option<Micros>,
+    pub site: usize,
+    /// What each poll costs before it reaches an await, as under a heavy combinator.
+    pub overhead: Micros,
     pub first_cost: Micros,
     pub script: Script,
     pub destructor: Option<Destructor>,
+}
+
+impl TaskSpec {
+    pub fn plain(priority: Priority, first_cost: Micros, script: Script) -> Self {
+        let (group, slice, destructor) = (None, None, None);
+        Self { priority, group, slice, site: 0, overhead: 0, first_cost, script, destructor }
+    }
+}
+
+/// What each step of a loop costs.
+#[derive(Clone, Copy, Debug)]
+pub enum Costs {
+    Steady(Micros),
+    /// The first cost for so many steps, and then the second.
+    Changing(Micros, u64, Micros),
+}
+
+impl Costs {
+    pub fn of_step(self, step: u64) -> Micros {
+        match self {
+            Self::Changing(_, steps, cost) if step >= steps => cost,
+            Self::Steady(cost) | Self::Changing(cost, ..) => cost,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -90,13 +139,21 @@ pub struct JobSpec {
 /// What a branch of a task does.
 #[derive(Clone, Debug)]
 pub enum Op {
-    /// Wait, then take a step of this cost; so many times.
-    Steps(Wait, Micros, u8),
+    /// Wait, then take a step; so many times.
+    Steps(Wait, Costs, u8),
+    /// `for_each_paced` over so many items, each costly enough to be a batch of its own.
+    EachPaced(Micros, u8),
+    /// Take a permit of this semaphore, and keep it over one more wait. A step follows each.
+    WithPermit(usize, Wait, Micros),
+    /// Await the `Shared` future in this slot. If it has none in progress, it is given this script.
+    AwaitShared(usize, Script),
+    Expedite(Script),
     Act(Act),
     /// Wait for a signal, which framewise knows nothing of.
     Foreign(usize),
     Panic,
     Spawn(Box<TaskSpec>),
+    Replace(usize, Box<TaskSpec>),
     AwaitTask(Box<TaskSpec>, Micros),
     AwaitGroup(Vec<TaskSpec>, Micros),
     All(Combinator, Vec<Script>),
@@ -121,7 +178,18 @@ pub enum Wait {
     Interval {
         ms: u64,
     },
+    /// For each multiple of this since the loop began.
+    SleepUntil {
+        ms: u64,
+    },
+    /// The next item of a tween, and a new tween after its last.
+    Tween {
+        ms: u64,
+    },
     Frames,
+    Phase(usize),
+    Broadcast(usize),
+    Subscription(usize),
     UntilSignal(usize),
     /// A paced stream that has an item at each signal, or always.
     Paced(Option<usize>),
@@ -130,170 +198,12 @@ pub enum Wait {
 
 /// An endless loop of one wait and one step.
 #[derive(Clone, Debug)]
-pub struct Rival(pub Wait, pub Micros);
+pub struct Rival(pub Wait, pub Costs);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Combinator {
     /// Polls every branch with the task's own waker, as `join!` and `select!` do.
-    Shared,
+    Plain,
     /// `FuturesUnordered`, which polls only the branches whose own wakers have fired.
     Unordered,
-}
-
-/// How often each kind of thing comes up, so that one kind of program does not drown the others.
-#[derive(Clone, Copy)]
-pub struct Mix {
-    pub spawns: u32,
-    pub acts: u32,
-    pub combinators: u32,
-    pub timers: u32,
-    pub jobs: u32,
-}
-
-fn priority() -> impl Strategy<Value = Priority> {
-    use Priority::*;
-    select(&[Normal, Normal, High, Low, Critical][..])
-}
-
-/// From free to larger than any budget.
-fn cost() -> impl Strategy<Value = Micros> {
-    select(&[0, 0, 1, 10, 100, 300, 900, 1_500, 3_000][..])
-}
-
-fn budget() -> impl Strategy<Value = Micros> {
-    select(&[2_000, 2_000, 2_000, 0, 1, 300, 20_000][..])
-}
-
-fn millis() -> impl Strategy<Value = u64> {
-    select(&[0, 1, 15, 16, 17, 32, 50][..])
-}
-
-fn index() -> impl Strategy<Value = usize> {
-    0..6_usize
-}
-
-fn combinator() -> impl Strategy<Value = Combinator> {
-    select(&[Combinator::Shared, Combinator::Unordered][..])
-}
-
-fn job() -> impl Strategy<Value = JobSpec> {
-    (priority(), cost(), prop::bool::weighted(0.2), prop::bool::weighted(0.05)).prop_map(
-        |(priority, cost, must_finish, panics)| JobSpec { priority, cost, must_finish, panics },
-    )
-}
-
-fn act() -> BoxedStrategy<Act> {
-    // Powers of two keep game time exact, so the model needs no tolerance.
-    let scale = select(&[1.0, 0.0, 0.5, 2.0, 4.0][..]);
-    prop_oneof![
-        2 => index().prop_map(Act::Cancel),
-        1 => index().prop_map(Act::Detach),
-        3 => (index(), priority()).prop_map(|(task, to)| Act::SetPriority(task, to)),
-        2 => index().prop_map(Act::WakeSpuriously),
-        4 => (0..SIGNALS).prop_map(Act::Signal),
-        1 => job().prop_map(Act::DetachJob),
-        1 => weighted(0.7, index()).prop_map(|parent| Act::NewGroup { parent }),
-        1 => index().prop_map(Act::CancelGroup),
-        1 => index().prop_map(Act::DropGroup),
-        3 => index().prop_map(Act::Pause),
-        4 => index().prop_map(Act::Resume),
-        3 => (index(), scale).prop_map(|(group, scale)| Act::Scale(group, scale)),
-    ]
-    .boxed()
-}
-
-/// A wait that needs nothing but time.
-fn own_wait(mix: Mix) -> BoxedStrategy<Wait> {
-    prop_oneof![
-        3 => Just(Wait::YieldIfNeeded),
-        2 => Just(Wait::YieldFrame),
-        2 => Just(Wait::YieldNow),
-        1 => Just(Wait::Frames),
-        1 => Just(Wait::Paced(None)),
-        mix.timers => millis().prop_map(|ms| Wait::Sleep { ms }),
-        mix.timers => millis().prop_map(|ms| Wait::Interval { ms: ms.max(1) }),
-    ]
-    .boxed()
-}
-
-fn rival(mix: Mix) -> impl Strategy<Value = Rival> {
-    // A free step would never let the manual clock reach the deadline.
-    (own_wait(mix), cost()).prop_map(|(wait, cost)| Rival(wait, cost.max(100)))
-}
-
-fn task(op: BoxedStrategy<Op>) -> BoxedStrategy<TaskSpec> {
-    let destructor = (cost(), weighted(0.5, act()), any::<bool>(), prop::bool::weighted(0.2))
-        .prop_map(|(cost, act, spawns, panics)| Destructor { cost, act, spawns, panics });
-    let slice = weighted(0.25, select(&[0, 50, 5_000, Micros::MAX][..]));
-    (priority(), weighted(0.6, index()), slice, cost(), vec(op, 0..4), weighted(0.25, destructor))
-        .prop_map(|(priority, group, slice, first_cost, script, destructor)| TaskSpec {
-            priority,
-            group,
-            slice,
-            first_cost,
-            script,
-            destructor,
-        })
-        .boxed()
-}
-
-fn op(mix: Mix, depth: u32) -> BoxedStrategy<Op> {
-    let wait = prop_oneof![
-        12 => own_wait(mix),
-        1 => (0..SIGNALS).prop_map(Wait::UntilSignal),
-        2 => (0..SIGNALS).prop_map(|signal| Wait::Paced(Some(signal))),
-        mix.jobs => job().prop_map(Wait::Job),
-    ];
-    let leaf = prop_oneof![
-        40 => (wait, cost(), 1..5_u8).prop_map(|(wait, cost, times)| Op::Steps(wait, cost, times)),
-        mix.acts => act().prop_map(Op::Act),
-        3 => (0..SIGNALS).prop_map(Op::Foreign),
-        1 => Just(Op::Panic),
-    ];
-    let Some(depth) = depth.checked_sub(1) else { return leaf.boxed() };
-    let inner = op(mix, depth);
-    let (script, task) = (vec(inner.clone(), 0..3), task(inner));
-    let branches = (combinator(), vec(script.clone(), 1..5)).boxed();
-    prop_oneof![
-        20 => leaf,
-        1 => task.clone().prop_map(|task| Op::Spawn(Box::new(task))),
-        1 => (task.clone(), cost()).prop_map(|(task, cost)| Op::AwaitTask(Box::new(task), cost)),
-        1 => (vec(task, 0..3), cost()).prop_map(|(tasks, cost)| Op::AwaitGroup(tasks, cost)),
-        mix.combinators => branches.clone().prop_map(|(how, scripts)| Op::All(how, scripts)),
-        mix.combinators => branches.prop_map(|(how, scripts)| Op::First(how, scripts)),
-        mix.combinators => (combinator(), rival(mix), script.clone())
-            .prop_map(|(how, rival, script)| Op::Beside(how, rival, script)),
-        mix.combinators => (millis(), script, cost())
-            .prop_map(|(ms, script, cost)| Op::Timeout { ms, script, cost }),
-    ]
-    .boxed()
-}
-
-pub fn program(mix: Mix) -> impl Strategy<Value = Program> {
-    let task = task(op(mix, 3));
-    let one_move = prop_oneof![
-        20 => (budget(), select(&[16, 16, 16, 0, 1, 100][..]))
-            .prop_map(|(budget, delta_ms)| Move::Frame { budget, delta_ms }),
-        mix.spawns => task.clone().prop_map(Move::Spawn),
-        mix.acts => act().prop_map(Move::Act),
-        3 => budget().prop_map(Move::ResumeUntil),
-        mix.jobs => prop_oneof![
-            Just(Move::Flush),
-            budget().prop_map(Move::FlushUntil),
-            Just(Move::RunPool),
-        ],
-    ];
-    let ending =
-        weighted(0.8, (budget(), weighted(0.4, (priority(), rival(mix))))).prop_map(|finish| {
-            finish.map_or(Ending::Quit, |(budget, rival)| Ending::Finish { budget, rival })
-        });
-    let opening = vec(task.prop_map(Move::Spawn), 1..3);
-    (select(&[8, 1, 2, 0][..]), any::<bool>(), opening, vec(one_move, 0..40), ending).prop_map(
-        |(overdue_after, external_pool, opening, rest, ending)| Program {
-            overdue_after,
-            external_pool,
-            moves: opening.into_iter().chain(rest).collect(),
-            ending,
-        },
-    )
 }

@@ -4,91 +4,157 @@ use std::time::Duration;
 
 use framewise::{FrameReport, Instant, Priority};
 
-use crate::model::{Event, Model, Ready, Who, require};
+use crate::model::{Due, Event, Model, Owner, Ready, Who, require};
 
 /// No program has nearly this much to do in one tick.
 const ENDLESS_TICK: usize = 20_000;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Frame,
+    Resume,
+    Flush,
+    Phase(usize),
+}
+
 pub struct Tick {
+    kind: Kind,
     deadline: Instant,
     start: Instant,
     stamp: u64,
     first_event: usize,
-    /// The frame's `Critical` turns so far.
-    criticals: Vec<Who>,
-    /// A frame has begun, and it has had no turn but those.
-    opening: bool,
-    /// The running turn, and what may excuse a late step in it.
-    turn: Option<(Who, Excuse)>,
-    /// A late step that did not wait for a frame has been taken in the running turn.
+    /// The tasks and jobs that have had a turn.
+    served: Vec<Who>,
+    /// The last of the excuses that a turn has had. They come in the order of the type.
+    reached: Excuse,
+    /// What may excuse a late step in the running turn.
+    excuse: Excuse,
+    /// When the running turn began, until it takes a step. What a poll costs is part of that step.
+    turn_began: Option<Instant>,
+    /// A late step that needed the excuse has been taken in the running turn.
     excuse_used: bool,
-    overdue_used: bool,
-    /// A frame has begun, and has dropped no cancelled task.
-    may_drop: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Excuse {
     Critical,
     Overdue,
+    /// One destructor of a cancelled task may run in each frame.
+    CleanUp,
     None,
 }
 
+/// What a turn is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Work { critical: bool },
+    CleanUp,
+}
+
 impl Model {
-    pub fn begin_tick(&mut self, budget: Duration, begins_frame: bool) -> Instant {
-        self.log.push(Event::Tick { frame: self.frame, budget });
+    pub fn kind(&self) -> Option<Kind> {
+        self.tick.as_ref().map(|tick| tick.kind)
+    }
+
+    pub fn begin_tick(&mut self, kind: Kind, budget: Duration) -> Instant {
+        self.log.push(Event::Tick { frame: self.frame, kind, budget });
+        if let Kind::Phase(phase) = kind {
+            self.runs[phase] += 1;
+        }
         let start = self.clock.now();
+        let has_excuses = matches!(kind, Kind::Frame | Kind::Phase(_));
         self.tick = Some(Tick {
+            kind,
             deadline: start + budget,
             start,
             stamp: self.stamp(),
             first_event: self.log.len(),
-            criticals: Vec::new(),
-            opening: begins_frame,
-            turn: None,
+            served: Vec::new(),
+            reached: if has_excuses { Excuse::Critical } else { Excuse::None },
+            excuse: Excuse::None,
+            turn_began: None,
             excuse_used: false,
-            overdue_used: false,
-            may_drop: begins_frame,
         });
+        self.begin_watching(kind);
         start + budget
     }
 
     /// A poll of a task, the drop of a cancelled one, or a job that runs inside a tick.
-    pub fn turn(&mut self, who: Who, may_be_critical: bool) {
+    pub fn turn(&mut self, who: Who, purpose: Purpose) {
         self.log.push(Event::Turn(who));
-        let may_be_overdue = self.frame - self.idle_in >= u64::from(self.overdue_after);
+        self.note_turn(who, purpose);
+        let busy_for = match self.kind() {
+            Some(Kind::Phase(phase)) => self.runs[phase] - self.cleared_in[phase],
+            _ => self.frame - self.idle_in,
+        };
+        let may_be_overdue = busy_for >= u64::from(self.overdue_after);
         let (now, events) = (self.clock.now(), self.log.len());
         let Some(tick) = &mut self.tick else {
             require!(self, self.closed, "{who:?} ran outside any tick");
             return;
         };
-        let excuse = if tick.opening && may_be_critical && !tick.criticals.contains(&who) {
-            tick.criticals.push(who);
-            Excuse::Critical
-        } else if std::mem::take(&mut tick.opening) && may_be_overdue {
-            Excuse::Overdue
-        } else {
-            Excuse::None
+        let is_first = !tick.served.contains(&who);
+        let critical = is_first && purpose == Purpose::Work { critical: true };
+        // In a phase, a task that has just been made `Critical` goes too.
+        let opening = tick.reached == Excuse::Critical || matches!(tick.kind, Kind::Phase(_));
+        let excuse = match purpose {
+            _ if critical && opening => Excuse::Critical,
+            Purpose::Work { .. } if tick.reached < Excuse::Overdue && may_be_overdue => {
+                Excuse::Overdue
+            }
+            Purpose::CleanUp if tick.reached < Excuse::CleanUp => Excuse::CleanUp,
+            _ => Excuse::None,
         };
-        (tick.turn, tick.excuse_used) = (Some((who, excuse)), false);
+        tick.served.extend(is_first.then_some(who));
+        (tick.reached, tick.excuse, tick.excuse_used) = (tick.reached.max(excuse), excuse, false);
+        tick.turn_began = Some(now);
         let in_time = now < tick.deadline || excuse != Excuse::None;
         let ends = events - tick.first_event < ENDLESS_TICK;
+        let (kind, stamp) = (tick.kind, tick.stamp);
         require!(self, in_time, "{who:?} got a turn after the deadline");
         require!(self, ends, "{who:?} gets turns without end");
-    }
 
-    /// The first of a frame may come whatever the time.
-    pub fn drop_turn(&mut self, task: usize) {
-        match self.tick.as_mut().filter(|tick| tick.may_drop) {
-            Some(tick) => (tick.may_drop, tick.opening, tick.turn) = (false, false, None),
-            None => self.turn(Who::Task(task), false),
+        if let Kind::Phase(phase) = kind {
+            let waited = self.waits.range(..stamp).any(|(_, wait)| {
+                matches!(wait.ready, Ready::Phase(its, _) if its == phase)
+                    && matches!((wait.owner, who), (Owner::Task(a), Who::Task(b)) if a == b)
+            });
+            let owed = waited && is_first && purpose != Purpose::CleanUp;
+            require!(self, owed, "{who:?} got a turn in a phase that owed it none");
         }
     }
 
     pub fn task_turn(&mut self, task: usize) {
-        self.turn(Who::Task(task), self.tasks[task].priority == Priority::Critical);
+        let critical = self.tasks[task].priority == Priority::Critical;
+        self.turn(Who::Task(task), Purpose::Work { critical });
         require!(self, !self.tasks[task].cancelled, "cancelled task {task} got a turn");
         require!(self, !self.is_paused(task), "paused task {task} got a turn");
+        let jumped = self.jumped_by(task);
+        require!(self, jumped.is_none(), "task {task} went ahead of {jumped:?}");
+    }
+
+    /// A wait of a higher priority that this turn should have left to go first.
+    fn jumped_by(&self, task: usize) -> Option<Due> {
+        let (tick, rank) = (self.tick.as_ref()?, self.rank(task)?);
+        // With room for twice any step so far, none can have been held back for its size.
+        let longest = self.tasks.iter().map(|task| task.longest_step).max()?;
+        let has_room = self.clock.now() + longest * 2 < tick.deadline;
+        let has_minimum =
+            self.lineage(self.tasks[task].group).any(|g| self.groups[g].min_share > 0.0);
+        let by_priority =
+            matches!(tick.kind, Kind::Frame | Kind::Resume) && tick.excuse == Excuse::None;
+        if !(has_room && by_priority) || has_minimum {
+            return None;
+        }
+        self.due().into_iter().find(|&Due { stamp, task: other, wait }| {
+            // A job's result comes at the job's priority, and a condition is seen once a frame. A
+            // branch of a shared future may be in line in another of its awaiters.
+            !matches!(wait.ready, Ready::JobRan(_) | Ready::SeenSignalled(..))
+                && wait.owner == Owner::Task(other)
+                && self.rank(other).is_some_and(|other| other > rank)
+                && self.tasks[other].disturbed < stamp
+                && !self.is_capped(other)
+        })
     }
 
     /// A task starts, or passes a framewise await.
@@ -99,25 +165,32 @@ impl Model {
 
         let (now, events) = (self.clock.now(), self.log.len());
         let Some(tick) = &mut self.tick else { return };
-        // A `Critical` turn lets on every branch that waited for a frame, or for its stream's item.
+        // A `Critical` turn lets on every branch that waited for a frame, for its stream's item, or
+        // for the phase.
         let framed = matches!(
             ready,
-            Ready::AfterFrame(_) | Ready::At(_) | Ready::Signalled(..) | Ready::SeenSignalled(..)
+            Ready::AfterFrame(_)
+                | Ready::At(_)
+                | Ready::TimedOut(_)
+                | Ready::Signalled(..)
+                | Ready::SeenSignalled(..)
+                | Ready::Phase(..)
         );
-        let in_time = now < tick.deadline
-            || match tick.turn {
-                Some((_, Excuse::Critical)) => {
-                    framed || !std::mem::replace(&mut tick.excuse_used, true)
+        let in_time = tick.turn_began.take().unwrap_or(now) < tick.deadline
+            || match tick.excuse {
+                Excuse::Critical if framed => true,
+                Excuse::Critical | Excuse::Overdue => {
+                    !std::mem::replace(&mut tick.excuse_used, true)
                 }
-                Some((_, Excuse::Overdue)) => !std::mem::replace(&mut tick.overdue_used, true),
-                _ => false,
+                Excuse::CleanUp | Excuse::None => false,
             };
         let ends = events - tick.first_event < ENDLESS_TICK;
         require!(self, in_time, "task {task} began a step after the deadline");
         require!(self, ends, "task {task} keeps the tick from ending");
     }
 
-    pub fn end_tick(&mut self, report: &FrameReport, began_frame: bool) {
+    pub fn end_tick(&mut self, report: &FrameReport) {
+        let due = self.due();
         let Some(tick) = self.tick.take() else { return };
         let now = self.clock.now();
         self.log.push(Event::TickEnded { elapsed: report.elapsed, deferred: report.deferred });
@@ -125,43 +198,67 @@ impl Model {
         let reported = (report.frame, report.elapsed, report.overrun);
         require!(self, reported == seen, "the report says {reported:?}, not {seen:?}");
 
-        if report.deferred == 0 {
-            self.idle_in = self.frame;
+        match tick.kind {
+            _ if report.deferred > 0 => {}
+            // A waiter keeps the runs that it has missed through a pause.
+            Kind::Phase(phase) => {
+                let missed = |ready| matches!(ready, Ready::Phase(its, _) if its == phase);
+                if !self.waits.range(..tick.stamp).any(|(_, wait)| missed(wait.ready)) {
+                    self.cleared_in[phase] = self.runs[phase];
+                }
+            }
+            _ => self.idle_in = self.frame,
         }
-        for (stamp, task, ready) in self.ready_waits() {
-            // A condition is looked at once a frame, so it may have come true since.
-            let polled = matches!(ready, Ready::SeenSignalled(..));
+        for Due { stamp, task, wait } in due {
+            let ready = wait.ready;
+            let waited_for_it = match tick.kind {
+                Kind::Frame => matches!(ready, Ready::AfterFrame(_)),
+                Kind::Phase(_) if matches!(ready, Ready::Phase(..)) => true,
+                Kind::Phase(_) => continue,
+                Kind::Resume | Kind::Flush => false,
+            };
+            // A condition is looked at once a frame, so it may have come true since. A phase owes a
+            // task one turn, and none if it was paused when the run came to it.
+            let disturbed = self.tasks[task].disturbed;
+            let unseen = matches!(ready, Ready::SeenSignalled(..))
+                || matches!(ready, Ready::Phase(..))
+                    && (disturbed > tick.stamp || tick.served.contains(&Who::Task(task)));
             require!(
                 self,
-                report.deferred > 0 || polled,
+                report.deferred > 0 || unseen,
                 "nothing is deferred, but task {task} has not ended {ready:?}"
             );
             // One `FuturesUnordered` inside another wakes itself, which makes the outer one end the
             // turn before it has polled every branch.
             let critical = self.tasks[task].priority == Priority::Critical
+                && wait.owner == Owner::Task(task)
                 && self.tasks[task].unordered < 2
-                && self.tasks[task].disturbed < stamp.min(tick.stamp);
-            let framed = stamp < tick.stamp && matches!(ready, Ready::AfterFrame(_));
+                && disturbed < stamp.min(tick.stamp);
             require!(
                 self,
-                !(began_frame && critical && framed),
-                "critical task {task} missed the frame that it waited for"
+                !(critical && waited_for_it && stamp < tick.stamp),
+                "critical task {task} missed the tick that it waited for with {ready:?}"
             );
         }
+        self.end_watching(tick.kind);
     }
 
     pub fn end_flush(&mut self, settled: bool) {
-        self.tick = None;
-        if settled {
-            let left = self.jobs.iter().position(|job| job.drops == 0);
-            require!(self, left.is_none(), "a flush left job {left:?} outstanding");
-        }
-    }
-
-    /// The waits that could end now, in tasks that may run.
-    pub fn ready_waits(&self) -> Vec<(u64, usize, Ready)> {
-        let waits = self.waits.iter().map(|(&stamp, &(task, ready))| (stamp, task, ready));
-        waits.filter(|&(_, task, ready)| self.may_run(task) && self.is_ready(task, ready)).collect()
+        let Some(tick) = self.tick.take().filter(|_| settled) else { return };
+        let may_have_run_out = tick.deadline - tick.start < Duration::from_secs(1);
+        let left = self.jobs.iter().position(|job| job.drops == 0);
+        require!(self, left.is_none(), "a flush left job {left:?} outstanding");
+        // No program has enough tasks to reach the limit on further turns.
+        let mut due = self.due();
+        // One that runs out of time does not count a task that a pause has only just let go.
+        due.retain(|it| !may_have_run_out || self.tasks[it.task].disturbed < it.stamp);
+        let owed = due.into_iter().find(|it| match it.wait.ready {
+            Ready::JobRan(_) | Ready::Cleared(_) => true,
+            // The end of a task does not wake one that is ready already, as another branch yielded.
+            Ready::TaskGone(_) => !self.tasks[it.task].branched,
+            _ => !self.tasks[it.task].started,
+        });
+        require!(self, owed.is_none(), "a flush left {owed:?} without its turn");
     }
 
     pub fn reported(&mut self, message: String) {

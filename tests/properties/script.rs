@@ -3,27 +3,28 @@
 //! Time is spent only just after a framewise await, because foreign awaits and the first step of a
 //! branch are not the executor's to check.
 
-use std::cell::Cell;
-use std::future::{pending, poll_fn};
+use std::future::poll_fn;
 use std::rc::Rc;
 use std::time::Duration;
 
-use framewise::{
-    current_frame, frames, interval, paced, sleep, timeout, wait_until, yield_frame,
-    yield_if_needed, yield_now,
-};
-use futures::future::{LocalBoxFuture, join_all, select_all};
-use futures::stream::{self, FuturesUnordered};
+use framewise::{current_frame, expedite, for_each_paced, timeout};
+use futures::future::{LocalBoxFuture, Shared, join_all, select_all};
+use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 
-use crate::model::{Ready, Who, model, require};
-use crate::probes::{check_result, fail, spawn_job, spawn_task, spend};
-use crate::program::{Combinator, Micros, Op, Rival, Wait};
+use crate::model::{Owner, Ready, WaitModel, Who, model, require};
+use crate::probes::{check_result, fail, spawn_task, spend};
+use crate::program::{Combinator, Costs, Micros, Op, Rival};
 use crate::stage::Stage;
+use crate::support::OnDrop;
+
+/// The steps of a rival in a task with an endless slice. If it had no end, it would rightly keep
+/// the rest of its priority waiting for ever.
+const STEPS_IN_AN_ENDLESS_SLICE: u8 = 20;
 
 pub struct Branch {
     pub stage: Rc<Stage>,
-    pub task: usize,
+    pub owner: Owner,
 }
 
 /// Keeps a wait on the model's list.
@@ -31,51 +32,42 @@ pub struct Waiting(u64);
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        model(|m| m.waits.remove(&self.0));
-    }
-}
-
-struct OwnedGroup<'a>(&'a Stage, usize);
-
-impl Drop for OwnedGroup<'_> {
-    fn drop(&mut self) {
-        self.0.drop_group(self.1);
+        model(|m| m.end_wait(self.0));
     }
 }
 
 impl Branch {
-    pub fn begin(&self, ready: Ready) -> Waiting {
+    /// The task that is polling this.
+    pub fn task(&self) -> usize {
+        model(|m| m.running).expect("scripts run only in polls")
+    }
+
+    pub fn begin(&self, ready: Ready, endless: bool) -> Waiting {
         model(|m| {
             let stamp = m.stamp();
-            m.waits.insert(stamp, (self.task, ready));
+            m.waits.insert(stamp, WaitModel { owner: self.owner, ready, endless });
             Waiting(stamp)
         })
     }
 
-    pub fn step(&self, ready: Ready, cost: Micros, is_progress: bool) {
-        let frame = current_frame();
+    pub fn step(&self, ready: Ready, cost: Micros) {
+        let (task, frame) = (self.task(), current_frame());
         model(|m| {
-            m.step(self.task, ready);
-            let expected = (m.frame, m.time_of(self.task));
+            m.step(task, ready);
+            let expected = (m.frame, m.time_of(task));
             require!(m, (frame.index, frame.time) == expected, "{frame:?} is not {expected:?}");
-            if is_progress {
-                m.progress_in = m.frame;
-            }
         });
         spend(cost);
     }
 
     async fn wait<F: Future>(&self, ready: Ready, future: F) -> (Ready, F::Output) {
-        let _waiting = self.begin(ready);
+        let _waiting = self.begin(ready, false);
         (ready, future.await)
     }
 
-    fn time(&self) -> Duration {
-        model(|m| m.time_of(self.task))
-    }
-
-    fn after(&self, ms: u64) -> Ready {
-        Ready::At(self.time() + Duration::from_millis(ms))
+    pub fn time(&self) -> Duration {
+        let task = self.task();
+        model(|m| m.time_of(task))
     }
 
     pub fn run<'a>(&'a self, script: &'a [Op]) -> LocalBoxFuture<'a, ()> {
@@ -86,35 +78,85 @@ impl Branch {
         })
     }
 
+    /// For a wrapper that checks the budget before it first polls the script.
+    fn run_behind_a_check<'a>(&'a self, script: &'a [Op]) -> impl Future<Output = ()> {
+        let waiting = self.begin(Ready::Now, false);
+        async move {
+            drop(waiting);
+            self.run(script).await;
+        }
+    }
+
     async fn op(&self, op: &Op) {
-        let stage = &self.stage;
+        let (stage, task) = (&self.stage, self.task());
         if let Op::All(how, _) | Op::First(how, _) | Op::Beside(how, ..) = op {
-            model(|m| m.tasks[self.task].unordered += u32::from(*how == Combinator::Unordered));
+            model(|m| {
+                m.tasks[task].branched = true;
+                m.tasks[task].unordered += u32::from(*how == Combinator::Unordered);
+            });
         }
         match op {
-            Op::Steps(wait, cost, times) => self.steps(wait, *cost, Some(*times)).await,
+            Op::Steps(wait, costs, times) => self.steps(wait, *costs, Some(*times)).await,
+            Op::EachPaced(cost, items) => {
+                let (mut waiting, mut visited) = (Some(self.begin(Ready::Now, false)), 0);
+                for_each_paced(0..*items, |item| {
+                    waiting = None;
+                    model(|m| {
+                        require!(m, item == visited, "item {item} came in place of {visited}");
+                    });
+                    self.step(Ready::Now, *cost);
+                    (waiting, visited) = (Some(self.begin(Ready::Now, false)), visited + 1);
+                })
+                .await;
+                model(|m| {
+                    require!(m, visited == *items, "{visited} items of {items} were visited");
+                });
+            }
+            Op::WithPermit(semaphore, wait, cost) => {
+                let acquire = stage.semaphores[*semaphore].acquire();
+                let (ready, _permit) = self.wait(Ready::Permit(*semaphore), acquire).await;
+                self.step(ready, *cost);
+                model(|m| m.permits_held[*semaphore] += 1);
+                let _held = OnDrop(|| model(|m| m.permits_held[*semaphore] -= 1));
+                self.steps(wait, Costs::Steady(*cost), Some(1)).await;
+            }
+            Op::AwaitShared(slot, script) => {
+                let (id, shared) = self.shared(*slot, script);
+                self.wait(Ready::SharedDone(id), shared).await;
+            }
+            Op::Expedite(script) => {
+                let note = || model(|m| m.lent = Some(m.stamp()));
+                note();
+                let _over = OnDrop(note);
+                expedite(self.run_behind_a_check(script)).await;
+            }
             Op::Act(act) => stage.act(act),
             Op::Foreign(signal) => {
                 let ready = Ready::Signalled(*signal, model(|m| m.signals[*signal]));
-                self.wait(ready, poll_fn(|cx| stage.poll_signal(self.task, ready, cx))).await;
+                self.wait(ready, poll_fn(|cx| stage.poll_signal(task, ready, cx))).await;
             }
-            Op::Panic => fail(Who::Task(self.task)),
+            Op::Panic => fail(Who::Task(task)),
             Op::Spawn(spec) => stage.spawn(spec),
+            Op::Replace(index, spec) => stage.replace(*index, spec),
             Op::AwaitTask(spec, cost) => {
-                let mut child = spawn_task(stage, spec, stage.open_group(spec.group));
-                let (ready, result) = self.wait(Ready::TaskGone(child.id), child.handle()).await;
-                self.step(ready, *cost, true);
+                let mut child = spawn_task(stage, spec, stage.open_group(spec.group), None);
+                model(|m| m.tasks[child.id].awaited = true);
+                let was_refused = model(|m| m.tasks[child.id].drops > 0);
+                let ready = if was_refused { Ready::Now } else { Ready::TaskGone(child.id) };
+                let (ready, result) = self.wait(ready, child.handle()).await;
+                self.step(ready, *cost);
                 check_result(child.id, &result);
             }
             Op::AwaitGroup(specs, cost) => {
-                let group = OwnedGroup(stage, stage.new_group(model(|m| m.tasks[self.task].group)));
-                model(|m| m.groups[group.1].private = true);
-                specs.iter().for_each(|spec| spawn_task(stage, spec, Some(group.1)).detach());
-                let Some(join) = stage.join(group.1) else { return };
-                let (ready, ()) = self.wait(Ready::GroupEmpty(group.1), join).await;
-                self.step(ready, *cost, true);
+                let group = stage.new_group(model(|m| m.tasks[task].group));
+                let _owned = OnDrop(|| stage.drop_group(group));
+                model(|m| m.groups[group].private = true);
+                specs.iter().for_each(|spec| spawn_task(stage, spec, Some(group), None).detach());
+                let Some(join) = stage.join(group) else { return };
+                let (ready, ()) = self.wait(Ready::GroupEmpty(group), join).await;
+                self.step(ready, *cost);
             }
-            Op::All(Combinator::Shared, scripts) => {
+            Op::All(Combinator::Plain, scripts) => {
                 join_all(scripts.iter().map(|script| self.run(script))).await;
             }
             Op::All(Combinator::Unordered, scripts) => {
@@ -122,87 +164,51 @@ impl Branch {
                 branches.count().await;
             }
             Op::First(how, scripts) => first(*how, scripts.iter().map(|s| self.run(s))).await,
-            Op::Beside(how, Rival(wait, cost), script) => {
-                first(*how, [self.steps(wait, *cost, None).boxed_local(), self.run(script)]).await;
+            Op::Beside(how, Rival(wait, costs), script) => {
+                let hogs = model(|m| m.tasks[task].slice == Duration::MAX);
+                let rival = self.steps(wait, *costs, hogs.then_some(STEPS_IN_AN_ENDLESS_SLICE));
+                first(*how, [rival.boxed_local(), self.run(script)]).await;
             }
             Op::Timeout { ms, script, cost } => {
-                let limited = timeout(Duration::from_millis(*ms), self.run(script));
+                let limit = Duration::from_millis(*ms);
+                let limited = timeout(limit, self.run_behind_a_check(script));
                 // An `Ok` goes on with the step that the script's last await began.
-                if let (ready, Err(_)) = self.wait(self.after(*ms), limited).await {
-                    self.step(ready, *cost, true);
+                if let (ready, Err(_)) =
+                    self.wait(Ready::TimedOut(self.time() + limit), limited).await
+                {
+                    self.step(ready, *cost);
                 }
             }
         }
     }
 
-    /// With no `times`, it never ends, and so counts as no progress.
-    async fn steps(&self, wait: &Wait, cost: Micros, times: Option<u8>) {
-        let (task, start) = (self.task, self.time());
-        let period = if let Wait::Interval { ms } = *wait { ms } else { 1 };
-        let period = Duration::from_millis(period);
-        let (mut ticks, mut periods) = (interval(period), 0);
-        let (mut each_frame, mut deltas) = (frames(), Duration::ZERO);
-        let next_item = Cell::new(Ready::Now);
-        let items =
-            stream::poll_fn(|cx| self.stage.poll_signal(task, next_item.get(), cx).map(Some));
-        let mut items = paced(items);
-
-        for _ in 0..times.map_or(u64::MAX, u64::from) {
-            if model(|m| m.breach.is_some()) {
-                return pending().await;
-            }
-            let next_frame = Ready::AfterFrame(model(|m| m.frame));
-            let ready = match *wait {
-                Wait::YieldFrame => self.wait(next_frame, yield_frame()).await.0,
-                Wait::YieldIfNeeded => self.wait(Ready::Now, yield_if_needed()).await.0,
-                Wait::YieldNow => self.wait(Ready::Now, yield_now()).await.0,
-                Wait::Sleep { ms: 0 } => self.wait(Ready::Now, sleep(Duration::ZERO)).await.0,
-                Wait::Sleep { ms } => {
-                    self.wait(self.after(ms), sleep(Duration::from_millis(ms))).await.0
-                }
-                Wait::Interval { .. } => {
-                    let due = Ready::At(start + period * (periods + 1));
-                    periods += self.wait(due, ticks.next()).await.1.unwrap_or(0) as u32;
-                    let expected = (self.time() - start).as_nanos() / period.as_nanos();
-                    model(|m| {
-                        require!(m, expected == periods.into(), "an interval has drifted");
-                    });
-                    due
-                }
-                Wait::Frames => {
-                    let (_, frame) = self.wait(next_frame, each_frame.next()).await;
-                    deltas += frame.map_or(Duration::ZERO, |frame| frame.delta);
-                    model(|m| {
-                        require!(m, start + deltas == m.time_of(task), "deltas do not add up");
-                    });
-                    next_frame
-                }
-                Wait::UntilSignal(signal) => {
-                    let ready = Ready::SeenSignalled(signal, model(|m| m.signals[signal]));
-                    self.wait(ready, wait_until(|| model(|m| m.is_ready(task, ready)))).await.0
-                }
-                Wait::Paced(signal) => {
-                    let signalled = |signal| Ready::Signalled(signal, model(|m| m.signals[signal]));
-                    next_item.set(signal.map_or(Ready::Now, signalled));
-                    self.wait(next_item.get(), items.next()).await.0
-                }
-                Wait::Job(ref spec) => {
-                    let mut job = spawn_job(&self.stage.spawner(None), spec);
-                    let (ready, result) = self.wait(Ready::JobRan(job.id), job.handle()).await;
-                    model(|m| {
-                        require!(m, result == job.id, "job {} gave the result {result}", job.id);
-                    });
-                    ready
-                }
-            };
-            self.step(ready, cost, times.is_some());
+    /// Returns the future that is in progress in a slot, or else puts a new one there.
+    fn shared(&self, slot: usize, script: &[Op]) -> (usize, Shared<LocalBoxFuture<'static, ()>>) {
+        let slot = &mut self.stage.shared.borrow_mut()[slot];
+        if let Some((id, weak)) = slot.as_ref().filter(|(id, _)| !model(|m| m.shared_done[*id]))
+            && let Some(shared) = weak.upgrade()
+        {
+            return (*id, shared);
         }
+        let id = model(|m| {
+            m.shared_done.push(false);
+            m.shared_done.len() - 1
+        });
+        let (branch, script) =
+            (Self { stage: self.stage.clone(), owner: Owner::Shared(id) }, script.to_vec());
+        let future = async move {
+            branch.run(&script).await;
+            model(|m| m.shared_done[id] = true);
+        };
+        let shared = future.boxed_local().shared();
+        *slot = shared.downgrade().map(|weak| (id, weak));
+        (id, shared)
     }
 }
 
 async fn first<'a>(how: Combinator, branches: impl IntoIterator<Item = LocalBoxFuture<'a, ()>>) {
     match how {
-        Combinator::Shared => drop(select_all(branches).await),
+        Combinator::Plain => drop(select_all(branches).await),
         Combinator::Unordered => {
             branches.into_iter().collect::<FuturesUnordered<_>>().next().await;
         }

@@ -6,22 +6,31 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use framewise::{Group, Join, Spawner, Task};
+use framewise::{Broadcast, Executor, Group, Join, Phase, Semaphore, Spawner};
+use futures::future::{LocalBoxFuture, WeakShared};
 
 use crate::model::{GroupModel, Ready, model, require};
-use crate::probes::{Held, spawn_job, spawn_task};
-use crate::program::{Act, JobSpec, SIGNALS, TaskSpec};
+use crate::probes::{HeldTask, spawn_job, spawn_task};
+use crate::program::{Act, JobSpec, PERMITS, PHASES, SHARED_SLOTS, SIGNALS, TaskSpec};
 
 /// Deeper groups at half speed would make game time inexact.
 const MAX_DEPTH: usize = 5;
+
+/// A `Shared` future, by the model's number.
+type SharedSlot = Option<(usize, WeakShared<LocalBoxFuture<'static, ()>>)>;
 
 pub struct Stage {
     root: Spawner,
     /// By the model's numbers. A spawner outlives its group, to spawn into a dropped one.
     groups: RefCell<Vec<(Spawner, Option<Group>)>>,
-    tasks: RefCell<Vec<Option<Held<Task<usize>>>>>,
+    tasks: RefCell<Vec<Option<HeldTask>>>,
     pub wakers: RefCell<BTreeMap<usize, Waker>>,
     listeners: RefCell<[Vec<Waker>; SIGNALS]>,
+    /// Dropped when the signals are opened.
+    broadcasts: RefCell<Option<[Broadcast<u64>; SIGNALS]>>,
+    pub phases: [Phase; PHASES],
+    pub semaphores: [Semaphore; PERMITS.len()],
+    pub shared: RefCell<[SharedSlot; SHARED_SLOTS]>,
 }
 
 fn pick(index: usize, count: usize) -> Option<usize> {
@@ -29,9 +38,23 @@ fn pick(index: usize, count: usize) -> Option<usize> {
 }
 
 impl Stage {
-    pub fn new(root: Spawner) -> Rc<Self> {
-        let (groups, tasks, wakers, listeners) = Default::default();
-        Rc::new(Self { root, groups, tasks, wakers, listeners })
+    pub fn new(executor: &Executor) -> Rc<Self> {
+        Rc::new(Self {
+            root: executor.spawner(),
+            groups: RefCell::default(),
+            tasks: RefCell::default(),
+            wakers: RefCell::default(),
+            listeners: RefCell::default(),
+            broadcasts: RefCell::new(Some(Default::default())),
+            phases: Default::default(),
+            semaphores: PERMITS.map(Semaphore::new),
+            shared: RefCell::default(),
+        })
+    }
+
+    /// The broadcast of a signal. Once those are open, it is one with no other handle.
+    pub fn broadcast(&self, signal: usize) -> Broadcast<u64> {
+        self.broadcasts.borrow().as_ref().map_or_else(Broadcast::new, |all| all[signal].clone())
     }
 
     fn pick_group(&self, index: usize) -> Option<usize> {
@@ -48,17 +71,33 @@ impl Stage {
     }
 
     pub fn spawn(self: &Rc<Self>, spec: &TaskSpec) {
-        let task = spawn_task(self, spec, self.open_group(spec.group));
+        let task = spawn_task(self, spec, self.open_group(spec.group), None);
+        self.tasks.borrow_mut().push(Some(task));
+    }
+
+    pub fn replace(self: &Rc<Self>, index: usize, spec: &TaskSpec) {
+        let task = spawn_task(self, spec, self.open_group(spec.group), self.take_task(index));
         self.tasks.borrow_mut().push(Some(task));
     }
 
     pub fn new_group(&self, parent: Option<usize>) -> usize {
         let parent = parent.filter(|_| model(|m| m.lineage(parent).count()) < MAX_DEPTH);
-        let group = self.spawner(parent).group();
+        let (time, real_time) =
+            model(|m| (m.time_in(parent), parent.is_some_and(|parent| m.groups[parent].real_time)));
+        let expected = GroupModel { parent, time, real_time, ..GroupModel::default() };
+        self.add_group(self.spawner(parent).group(), expected)
+    }
+
+    pub fn new_real_time_group(&self, executor: &Executor) {
+        let time = model(|m| m.real_time.map_or(Duration::ZERO, |(_, time)| time));
+        let expected = GroupModel { time, real_time: true, ..GroupModel::default() };
+        self.add_group(executor.real_time_group(), expected);
+    }
+
+    fn add_group(&self, group: Group, expected: GroupModel) -> usize {
         self.groups.borrow_mut().push((group.spawner(), Some(group)));
         model(|m| {
-            let time = m.time_in(parent);
-            m.groups.push(GroupModel { parent, time, scale: 1.0, ..GroupModel::default() });
+            m.groups.push(GroupModel { scale: 1.0, max_share: 1.0, ..expected });
             m.groups.len() - 1
         })
     }
@@ -82,21 +121,24 @@ impl Stage {
         }
     }
 
-    fn take_task(&self, index: usize) -> Option<Held<Task<usize>>> {
+    fn take_task(&self, index: usize) -> Option<HeldTask> {
         let mut tasks = self.tasks.borrow_mut();
         pick(index, tasks.len()).and_then(|index| tasks[index].take())
+    }
+
+    fn with_task(&self, index: usize, change: impl FnOnce(&HeldTask)) {
+        let tasks = self.tasks.borrow();
+        if let Some(task) = pick(index, tasks.len()).and_then(|index| tasks[index].as_ref()) {
+            change(task);
+        }
     }
 
     pub fn act(&self, act: &Act) {
         match *act {
             Act::Cancel(index) => drop(self.take_task(index)),
-            Act::Detach(index) => self.take_task(index).into_iter().for_each(Held::detach),
-            Act::SetPriority(index, priority) => {
-                let tasks = self.tasks.borrow();
-                if let Some(task) = pick(index, tasks.len()).and_then(|i| tasks[i].as_ref()) {
-                    task.set_priority(priority);
-                }
-            }
+            Act::Detach(index) => self.take_task(index).into_iter().for_each(HeldTask::detach),
+            Act::CancelInPlace(index) => self.with_task(index, HeldTask::cancel),
+            Act::SetPriority(index, to) => self.with_task(index, |task| task.set_priority(to)),
             Act::WakeSpuriously(index) => {
                 let wakers = self.wakers.borrow();
                 let waker = pick(index, wakers.len()).and_then(|i| wakers.values().nth(i));
@@ -104,6 +146,10 @@ impl Stage {
             }
             Act::Signal(signal) => {
                 model(|m| m.signals[signal] += 1);
+                if let Some(broadcasts) = &*self.broadcasts.borrow() {
+                    model(|m| m.last_emitted[signal] += 1);
+                    broadcasts[signal].emit(model(|m| m.last_emitted[signal]));
+                }
                 let listeners = std::mem::take(&mut self.listeners.borrow_mut()[signal]);
                 listeners.into_iter().for_each(Waker::wake);
             }
@@ -127,6 +173,16 @@ impl Stage {
                 group.set_time_scale(scale);
                 model(|m| m.groups[id].scale = scale);
             }),
+            Act::MinShare(index, share) => self.with_group(index, |id, group| {
+                group.set_min_share(share);
+                model(|m| (m.groups[id].min_share, m.groups[id].has_had_a_share) = (share, true));
+                disturb_members(id);
+            }),
+            Act::MaxShare(index, share) => self.with_group(index, |id, group| {
+                group.set_max_share(share);
+                model(|m| (m.groups[id].max_share, m.groups[id].has_had_a_share) = (share, true));
+                disturb_members(id);
+            }),
         }
     }
 
@@ -149,9 +205,13 @@ impl Stage {
             if model(|m| m.groups[count - 1 - index].scale < 1.0) {
                 self.act(&Act::Scale(index, 1.0));
             }
+            if model(|m| m.groups[count - 1 - index].max_share < 1.0) {
+                self.act(&Act::MaxShare(index, 1.0));
+            }
         }
         if !model(|m| std::mem::replace(&mut m.signals_open, true)) {
             (0..SIGNALS).for_each(|signal| self.act(&Act::Signal(signal)));
+            self.broadcasts.take();
         }
     }
 
@@ -164,9 +224,23 @@ impl Stage {
         }
     }
 
+    pub fn check_permits(&self) {
+        for (id, semaphore) in self.semaphores.iter().enumerate() {
+            let available = semaphore.available();
+            model(|m| {
+                let free = PERMITS[id] - m.permits_held[id];
+                // A permit may be on its way to each waiter.
+                let waiters =
+                    m.waits.values().filter(|wait| wait.ready == Ready::Permit(id)).count();
+                let right = (free.saturating_sub(waiters)..=free).contains(&available);
+                require!(m, right, "semaphore {id} has {available} permits, and {free} are free");
+            });
+        }
+    }
+
     /// Checks the result of every handle that is left.
     pub fn check_results(&self) {
-        self.tasks.take().into_iter().flatten().for_each(Held::check_result);
+        self.tasks.take().into_iter().flatten().for_each(HeldTask::check_result);
     }
 }
 
@@ -175,7 +249,14 @@ pub fn micros(micros: u64) -> Duration {
 }
 
 fn cancel_members(group: usize) {
-    model(|m| m.members(group).into_iter().for_each(|task| m.tasks[task].cancelled = true));
+    model(|m| m.members(group).into_iter().for_each(|task| m.cancel(task)));
+}
+
+fn disturb_members(group: usize) {
+    model(|m| {
+        let stamp = m.stamp();
+        m.members(group).into_iter().for_each(|task| m.tasks[task].disturbed = stamp);
+    });
 }
 
 fn set_paused(id: usize, group: &Group, paused: bool) {
@@ -184,10 +265,7 @@ fn set_paused(id: usize, group: &Group, paused: bool) {
     } else {
         group.resume()
     }
-    model(|m| {
-        if std::mem::replace(&mut m.groups[id].paused, paused) != paused {
-            let stamp = m.stamp();
-            m.members(id).into_iter().for_each(|task| m.tasks[task].disturbed = stamp);
-        }
-    });
+    if model(|m| std::mem::replace(&mut m.groups[id].paused, paused)) != paused {
+        disturb_members(id);
+    }
 }

@@ -1,0 +1,345 @@
+//! The progress rule, as a bound on every wait.
+//!
+//! Work at the head of a queue gets a step within [`Model::patience`] frames. So in any run of
+//! frames that long, either a wait that is due ends, or work that may be ahead of it takes a step.
+//! That work is finite: other tasks of its priority for about as long as its own task last ran, and
+//! the branches of its own task that were refused before it. So the bound on a wait is the patience
+//! times the steps ahead of it, and holds however much else runs meanwhile.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::Duration;
+
+use crate::model::{Due, Model, Owner, Rank, Ready, Who, require};
+use crate::referee::{Kind, Purpose};
+
+/// No timer of a program that is finishing lasts this many frames.
+const LONGEST_TIMER: u32 = 40;
+
+/// What even a free step counts as.
+const LEAST_CHARGE: Duration = Duration::from_micros(1);
+
+const DEFAULT_SLICE: Duration = Duration::from_micros(250);
+
+/// The most rounds that a task sits out for one step, however short its slice.
+const MOST_ROUNDS_OWED: f64 = 64.0;
+
+/// Work that is owed a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Subject {
+    Wait { stamp: u64, task: usize },
+    Job(usize),
+}
+
+/// A run of frames without progress.
+#[derive(Default)]
+struct Stall {
+    frames: u32,
+    /// The most that it has been in any of them.
+    patience: u32,
+}
+
+impl Stall {
+    /// Counts one more frame, and says whether that is too many.
+    fn goes_on(&mut self, patience: u32) -> bool {
+        (self.frames, self.patience) = (self.frames + 1, self.patience.max(patience));
+        self.frames > self.patience
+    }
+}
+
+#[derive(Default)]
+struct Watch {
+    began: u64,
+    /// The phase in whose runs it is counted, instead of in frames.
+    phase: Option<usize>,
+    /// Frames in a row in which nothing ahead of it has moved.
+    stall: Stall,
+    moved: bool,
+    is_timeout: bool,
+    /// The shared future that it is part of. It may be in line in any of that one's awaiters.
+    shared: Option<Owner>,
+    /// When its task's first turn since `began` ended. It has been refused by then.
+    refused: Option<u64>,
+    /// Its task has had a turn in this stall, and how many stalls such turns have excused.
+    had_turn: bool,
+    excused: u32,
+    /// What each other family of tasks has had, since its own task last moved.
+    others: BTreeMap<usize, Had>,
+}
+
+#[derive(Default)]
+struct Had {
+    time: Duration,
+    turns: u32,
+}
+
+#[derive(Default)]
+pub struct Watches {
+    each: BTreeMap<Subject, Watch>,
+    /// For each priority that has had work since its last turn.
+    priorities: BTreeMap<Rank, Stall>,
+    /// Frames in a row that began with a task to drop, and dropped none.
+    clean_up: Option<u32>,
+    /// Frames in a row in which nothing that has an end was due, and no such wait ended.
+    quiet: u32,
+    /// The task whose turn is being paid for.
+    paying: Option<usize>,
+}
+
+impl Model {
+    /// The frames within which the head of a queue gets a step: `overdue_after` and one, and one for
+    /// each other queue in the rotation. There are no more queues than tasks and jobs.
+    fn patience(&self) -> u32 {
+        let tasks = self.tasks.iter().filter(|task| task.drops == 0).count();
+        let jobs = self.jobs.iter().filter(|job| job.drops == 0).count();
+        self.overdue_after + 1 + (tasks + jobs) as u32
+    }
+
+    pub fn begin_watching(&mut self, kind: Kind) {
+        let phase = match kind {
+            Kind::Frame => None,
+            Kind::Phase(phase) => Some(phase),
+            Kind::Resume | Kind::Flush => return,
+        };
+        let mut due = self.due();
+        due.retain(|due| match due.wait.ready {
+            Ready::Phase(..) => true,
+            _ => phase.is_none() && !self.is_capped(due.task),
+        });
+        let waits = due.iter().map(|&Due { stamp, task, .. }| Subject::Wait { stamp, task });
+        let jobs = (0..self.jobs.len()).filter(|&job| phase.is_none() && self.job_is_due(job));
+        let subjects = Vec::from_iter(waits.chain(jobs.map(Subject::Job)));
+
+        let began = self.stamp();
+        let mut watches = mem::take(&mut self.watches.each);
+        watches.retain(|subject, watch| {
+            watch.phase != phase || subjects.contains(subject) && !self.was_moved(*subject, watch)
+        });
+        for subject in subjects {
+            let wait = match subject {
+                Subject::Wait { stamp, .. } => Some(self.waits[&stamp]),
+                Subject::Job(_) => None,
+            };
+            watches.entry(subject).or_insert(Watch {
+                began,
+                phase,
+                is_timeout: wait.is_some_and(|wait| matches!(wait.ready, Ready::TimedOut(_))),
+                shared: wait.map(|wait| wait.owner).filter(|it| matches!(it, Owner::Shared(_))),
+                ..Watch::default()
+            });
+        }
+        self.watches.each = watches;
+
+        if phase.is_none() {
+            let ranks = Vec::from_iter(due.iter().filter_map(|due| self.rank(due.task)));
+            self.watches.priorities.retain(|rank, _| ranks.contains(rank));
+            for rank in ranks {
+                self.watches.priorities.entry(rank).or_default();
+            }
+            let doomed = self.doomed().next();
+            self.watches.clean_up = doomed.map(|_| self.watches.clean_up.unwrap_or(0));
+        }
+    }
+
+    fn job_is_due(&self, job: usize) -> bool {
+        let job = &self.jobs[job];
+        let held_back = job.owner.is_some_and(|owner| self.doomed().any(|task| task == owner));
+        !self.external_pool && job.drops == 0 && !job.cancelled && !held_back
+    }
+
+    /// Whether it may have been put at the back of another queue since the watch began.
+    fn was_moved(&self, subject: Subject, watch: &Watch) -> bool {
+        let (task, may_borrow) = match subject {
+            Subject::Wait { task, .. } => (Some(task), self.tasks[task].awaited),
+            Subject::Job(job) => (self.jobs[job].owner, true),
+        };
+        task.is_some_and(|task| self.tasks[task].disturbed > watch.began)
+            || may_borrow && self.lent > Some(watch.began)
+    }
+
+    /// Calls `note` with each watch, and its task if it has one.
+    fn for_each_watch(&mut self, mut note: impl FnMut(&Self, Option<usize>, &mut Watch)) {
+        let mut watches = mem::take(&mut self.watches.each);
+        for (subject, watch) in &mut watches {
+            match *subject {
+                Subject::Wait { task, .. } => note(self, Some(task), watch),
+                Subject::Job(_) => note(self, None, watch),
+            }
+        }
+        self.watches.each = watches;
+    }
+
+    /// Whether a turn of `task` is one of the watched wait's `own` task, or as good as one.
+    fn is_own(&self, task: usize, own: Option<usize>, watch: &Watch) -> bool {
+        own == Some(task) || watch.shared.is_some_and(|it| self.pollers(it).contains(&task))
+    }
+
+    /// How many turns `other` may take, and for how long, while `task` or a job waits for one.
+    fn allowance(&self, other: usize, task: Option<usize>, watch: &Watch) -> (u32, Duration) {
+        let ranks = task.and_then(|task| self.rank(task)).zip(self.rank(other));
+        if watch.shared.is_none() && ranks.is_some_and(|(own, others)| own != others) {
+            return (0, Duration::ZERO);
+        }
+        // A step that ran past its slice is paid for by sitting out as many rounds.
+        let owed = task.map(|task| &self.tasks[task]).map_or(0.0, |task| {
+            task.longest_step.max(LEAST_CHARGE).div_duration_f64(task.slice).min(MOST_ROUNDS_OWED)
+        });
+        // The tasks of a group with a share also pay for each other's long steps.
+        let group = task.and_then(|task| self.tasks[task].group);
+        let payers = self.lineage(group).filter(|&group| self.groups[group].has_had_a_share).last();
+        let steps = payers.into_iter().flat_map(|group| self.members(group));
+        let longest = steps.map(|task| self.tasks[task].longest_step).max().unwrap_or_default();
+        let owed = owed + longest.div_duration_f64(DEFAULT_SLICE).ceil();
+        let (rounds, other_model) = (2 + owed as u32, &self.tasks[other]);
+        // Its overhead may use up the time of every turn but an overdue one.
+        let tries = if other_model.overhead.is_zero() { 1 } else { self.patience() };
+        let round = other_model.slice.saturating_add(self.tasks[other_model.family].longest_step);
+        (rounds * self.unseen_turns(other) * tries, round.saturating_mul(rounds).max(LEAST_CHARGE))
+    }
+
+    /// How many turns in a row a task may need that end no wait: a `timeout` checks the budget on its
+    /// way in, and a wake may be spurious.
+    fn unseen_turns(&self, task: usize) -> u32 {
+        let waits = self.waits.values().filter(|wait| self.pollers(wait.owner).contains(&task));
+        2 * (waits.count() as u32 + 1)
+    }
+
+    pub fn note_turn(&mut self, who: Who, purpose: Purpose) {
+        let task = if let Who::Task(task) = who { Some(task) } else { None };
+        self.watches.paying = task;
+        if purpose == Purpose::CleanUp {
+            self.watches.clean_up = None;
+            return;
+        }
+        let rank = task.and_then(|task| self.rank(task));
+        self.watches.priorities.retain(|&waiting, _| rank.is_some_and(|rank| rank != waiting));
+
+        self.for_each_watch(|m, own, watch| match task {
+            // Programs have only so many jobs.
+            None => watch.moved = true,
+            Some(task) if m.is_own(task, own, watch) => {
+                watch.had_turn = true;
+                if watch.excused < m.unseen_turns(task) {
+                    watch.others.clear();
+                }
+            }
+            Some(task) => {
+                let (turns, time) = m.allowance(task, own, watch);
+                let had = watch.others.entry(m.tasks[task].family).or_default();
+                had.turns += 1;
+                watch.moved |= had.turns <= turns && had.time < time;
+            }
+        });
+    }
+
+    pub fn end_poll(&mut self, task: usize) {
+        self.running = None;
+        let stamp = self.stamp();
+        self.for_each_watch(|_, own, watch| {
+            if own == Some(task) {
+                watch.refused.get_or_insert(stamp);
+            }
+        });
+    }
+
+    pub fn note_time(&mut self, time: Duration) {
+        let Some(task) = self.watches.paying else { return };
+        let (family, step) = (self.tasks[task].family, time + self.tasks[task].overhead);
+        for task in [task, family] {
+            self.tasks[task].longest_step = self.tasks[task].longest_step.max(step);
+        }
+        self.for_each_watch(|_, _, watch| watch.others.entry(family).or_default().time += time);
+    }
+
+    pub fn end_wait(&mut self, stamp: u64) {
+        let Some(wait) = self.waits.remove(&stamp) else { return };
+        self.watches
+            .each
+            .retain(|it, _| !matches!(*it, Subject::Wait { stamp: s, .. } if s == stamp));
+        if !wait.endless && !matches!(wait.owner, Owner::Task(task) if self.tasks[task].endless) {
+            self.watches.quiet = 0;
+        }
+        let Some(task) = self.running else { return };
+        let pollers = self.pollers(wait.owner);
+        let may_have_come_in_time = !wait.endless
+            && matches!(
+                wait.ready,
+                Ready::JobRan(_)
+                    | Ready::TaskGone(_)
+                    | Ready::GroupEmpty(_)
+                    | Ready::Emitted(..)
+                    | Ready::Permit(_)
+                    | Ready::At(_)
+                    | Ready::TimedOut(_)
+            );
+        self.for_each_watch(|m, own, watch| {
+            if m.is_own(task, own, watch) || own.is_some_and(|own| pollers.contains(&own)) {
+                if watch.is_timeout && may_have_come_in_time {
+                    watch.refused = None;
+                }
+                // An expired `timeout` goes ahead of the branches inside it.
+                let expired = matches!(wait.ready, Ready::TimedOut(_));
+                if expired || watch.refused.is_none_or(|refused| stamp < refused) {
+                    (watch.moved, watch.excused) = (true, 0);
+                    watch.others.clear();
+                }
+            } else {
+                let (_, time) = m.allowance(task, own, watch);
+                let had = watch.others.entry(m.tasks[task].family).or_default();
+                had.turns = 0;
+                watch.moved |= had.time < time;
+            }
+        });
+    }
+
+    pub fn end_watching(&mut self, kind: Kind) {
+        let phase = match kind {
+            Kind::Frame => None,
+            Kind::Phase(phase) => Some(phase),
+            Kind::Resume | Kind::Flush => return,
+        };
+        let patience = self.patience();
+        let (mut starved, mut watches) = (None, mem::take(&mut self.watches.each));
+        for (&subject, watch) in watches.iter_mut().filter(|(_, watch)| watch.phase == phase) {
+            if !watch.moved && !watch.stall.goes_on(patience) {
+                continue;
+            }
+            if !watch.moved {
+                let excuses = match subject {
+                    Subject::Wait { task, .. } if watch.had_turn => self.unseen_turns(task),
+                    _ => 0,
+                };
+                watch.excused += 1;
+                starved = starved.or((watch.excused > excuses).then_some(subject));
+            }
+            (watch.stall, watch.moved, watch.had_turn) = Default::default();
+        }
+        self.watches.each = watches;
+        require!(self, starved.is_none(), "{starved:?} starves, among {:?}", self.waits);
+        if phase.is_some() {
+            return;
+        }
+        let mut priorities = self.watches.priorities.iter_mut();
+        let starved = priorities.find_map(|(rank, stall)| stall.goes_on(patience).then_some(*rank));
+        require!(self, starved.is_none(), "the priority {starved:?} starves");
+        // Finding the tasks of a cancelled group may itself take a frame for each few of them.
+        self.watches.clean_up = self.watches.clean_up.map(|frames| frames + 1);
+        let allowed = (self.tasks.len() + self.groups.len()) as u32 / 8;
+        require!(self, self.watches.clean_up <= Some(allowed), "no cancelled task was dropped");
+    }
+
+    /// For a program that nothing holds back any more: it must not wait with nothing due.
+    pub fn check_for_a_hang(&mut self) {
+        let has_an_end = |subject: &Subject| match *subject {
+            Subject::Wait { stamp, task } => {
+                !self.tasks[task].endless && !self.waits[&stamp].endless
+            }
+            Subject::Job(_) => true,
+        };
+        let is_owed = self.watches.each.keys().any(has_an_end)
+            || self.doomed().any(|task| !self.tasks[task].endless);
+        self.watches.quiet = if is_owed { 0 } else { self.watches.quiet + 1 };
+        let hangs = self.watches.quiet > LONGEST_TIMER + self.patience();
+        require!(self, !hangs, "{:?} hang, waiting for {:?}", self.unfinished(), self.waits);
+    }
+}
