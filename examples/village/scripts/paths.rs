@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use framewise::{Group, Spawner, Task, yield_if_needed};
+use framewise::{Group, Priority, Spawner, Task, yield_if_needed};
 use futures::FutureExt;
 use futures::future::Shared;
 
@@ -23,8 +23,11 @@ pub struct Paths {
 
 impl Paths {
     pub fn new(group: &Group) -> Self {
-        // Half a search is no use, so each finishes before the next begins.
-        let spawner = group.spawner().with_name("path search").with_time_slice(Duration::MAX);
+        let spawner = group
+            .spawner()
+            .with_name("path search")
+            .with_priority(Priority::Low) // within the group's share, the villagers come first
+            .with_time_slice(Duration::MAX); // half a search is no use: one at a time
         Self { spawner, searches: RefCell::default() }
     }
 

@@ -74,7 +74,7 @@ impl Village {
             let above = |n| self.height(between(n).cell()) - self.height(place.cell());
             (1..SAMPLES).map(|n| above(n).max(0.0)).sum::<f32>() + place.distance(blast)
         };
-        let rated = from.around(8).map(|place| (shelter(place), place));
+        let rated = from.around(6).map(|place| (shelter(place), place));
         rated.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(from, |(_, place)| place)
     }
 }
