@@ -7,7 +7,7 @@ use std::iter;
 use super::{Column, Ground};
 
 /// How many columns one chunk takes from the open list.
-const CHUNK: usize = 1_000;
+const CHUNK: usize = 500;
 /// How far a path may stray outside the box around its ends.
 const MARGIN: i32 = 16;
 

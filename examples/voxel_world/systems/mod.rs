@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use framewise::Priority::{Critical, High, Low};
-use framewise::{Executor, Loan, SlowPoll, Spawner, Task};
+use framewise::{Executor, Group, Loan, Semaphore, SlowPoll, Task};
 
 use crate::game::{FRAME, Level, TilePos, World, save};
 use crate::play::Scheduler;
@@ -27,8 +27,10 @@ struct Game {
     level: Rc<Level>,
     /// The main loop owns the world, and lends it for each tick.
     world: Loan<World>,
-    /// In no group, because a tile's work must outlive the agent that caused it.
-    tile_spawner: Spawner,
+    /// Has one permit, as half a path is no use.
+    searching: Semaphore,
+    /// A group of their own, because a tile's work must outlive the agent that caused it.
+    tiles: Group,
     tile_tasks: RefCell<HashMap<TilePos, Task<()>>>,
 }
 
@@ -42,7 +44,7 @@ impl Game {
         name: &'static str,
         work: impl Future<Output = ()> + 'static,
     ) {
-        let task = self.tile_spawner.with_name(name).spawn(work);
+        let task = self.tiles.spawner().with_name(name).spawn(work);
         self.tile_tasks.borrow_mut().insert(pos, task);
     }
 }
@@ -58,10 +60,15 @@ impl Systems {
     pub fn new(level: &Rc<Level>, workers: usize) -> Self {
         let mut executor = Executor::builder().worker_threads(workers).build();
         executor.set_frame_delta(Some(FRAME));
+        // At the searches' priority, every job's result would go ahead of them. Distant tiles can
+        // wait, and their share keeps them coming. `focus` raises the near ones.
+        let tiles = executor.spawner().with_priority(Low).group();
+        tiles.set_min_share(0.05);
         let game = Rc::new(Game {
             level: level.clone(),
             world: Loan::new(),
-            tile_spawner: executor.spawner(),
+            searching: Semaphore::new(1),
+            tiles,
             tile_tasks: RefCell::default(),
         });
 
