@@ -1,32 +1,25 @@
 //! Storage that hands out keys and reuses them.
 
-use std::mem;
 use std::ops::{Index, IndexMut};
 
 use super::{Key, Table};
 
-enum Entry<T> {
-    Vacant { next: Option<Key<T>> },
-    Occupied(T),
-}
-
-impl<T> Default for Entry<T> {
-    fn default() -> Self {
-        Self::Vacant { next: None }
-    }
-}
-
 /// A slab that never moves its values. It keeps its largest size until it is dropped.
 pub(crate) struct Arena<T> {
-    entries: Table<T, Entry<T>>,
-    free: Option<Key<T>>,
+    entries: Table<T, Option<T>>,
+    /// The key that `insert` gives next.
+    next: Key<T>,
+    /// The keys to give after that, as a stack whose top is at `free_top`. Its first entry is unused.
+    free: Table<(), Option<Key<T>>>,
+    free_top: Key<()>,
     /// The first key that has never been handed out.
     end: Key<T>,
 }
 
 impl<T> Default for Arena<T> {
     fn default() -> Self {
-        Self { entries: Table::default(), free: None, end: Key::FIRST }
+        let (entries, free) = Default::default();
+        Self { entries, next: Key::FIRST, free, free_top: Key::FIRST, end: Key::FIRST }
     }
 }
 
@@ -34,7 +27,7 @@ impl<T> Arena<T> {
     /// The key that the next `insert` returns.
     #[inline]
     pub(crate) fn next_key(&self) -> Key<T> {
-        self.free.unwrap_or(self.end)
+        self.next
     }
 
     #[inline]
@@ -45,44 +38,41 @@ impl<T> Arena<T> {
     /// Like `insert`, but a large value is built in its place rather than copied there.
     #[inline(always)]
     pub(crate) fn insert_with(&mut self, make: impl FnOnce() -> T) -> (Key<T>, &mut T) {
-        let key = self.next_key();
-        if self.free.is_none() {
+        let key = self.next;
+        if key == self.end {
             self.entries.cover(key);
-            self.end = key.next();
+            (self.end, self.next) = (key.next(), key.next());
+        } else {
+            self.next = self.free[self.free_top].unwrap_or_else(|| stale());
+            self.free_top = self.free_top.previous();
         }
-        let entry = &mut self.entries[key];
-        let Entry::Vacant { next } = *entry else {
-            unreachable!("the free list holds only vacant entries")
-        };
-        self.free = next;
-        // A vacant entry has nothing to drop.
-        mem::forget(mem::replace(entry, Entry::Occupied(make())));
-        let Entry::Occupied(value) = entry else { unreachable!("it has just been filled") };
-        (key, value)
+        (key, self.entries[key].get_or_insert_with(make))
     }
 
     /// Like `remove`, but drops the value in its place.
     #[inline]
     pub(crate) fn discard(&mut self, key: Key<T>) {
         debug_assert!(self.get(key).is_some());
-        self.entries[key] = Entry::Vacant { next: self.free.replace(key) };
+        self.entries[key] = None;
+        self.reuse(key);
     }
 
     #[inline]
     pub(crate) fn remove(&mut self, key: Key<T>) -> T {
-        let next = self.free.replace(key);
-        match mem::replace(&mut self.entries[key], Entry::Vacant { next }) {
-            Entry::Occupied(value) => value,
-            Entry::Vacant { .. } => stale(),
-        }
+        self.reuse(key);
+        self.entries[key].take().unwrap_or_else(|| stale())
+    }
+
+    #[inline(always)]
+    fn reuse(&mut self, key: Key<T>) {
+        self.free_top = self.free_top.next();
+        self.free.cover(self.free_top);
+        self.free[self.free_top] = Some(std::mem::replace(&mut self.next, key));
     }
 
     #[inline]
     pub(crate) fn get(&self, key: Key<T>) -> Option<&T> {
-        match &self.entries[key] {
-            Entry::Occupied(value) => Some(value),
-            Entry::Vacant { .. } => None,
-        }
+        self.entries[key].as_ref()
     }
 
     /// The most that it has ever held.
@@ -109,10 +99,7 @@ impl<T> Index<Key<T>> for Arena<T> {
 impl<T> IndexMut<Key<T>> for Arena<T> {
     #[inline]
     fn index_mut(&mut self, key: Key<T>) -> &mut T {
-        match &mut self.entries[key] {
-            Entry::Occupied(value) => value,
-            Entry::Vacant { .. } => stale(),
-        }
+        self.entries[key].as_mut().unwrap_or_else(|| stale())
     }
 }
 

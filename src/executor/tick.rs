@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::chores::BATCH;
-use super::core::{Begun, Pick, State};
+use super::core::{Begun, NotPlain, Pick, State};
 use super::{Core, current};
 use crate::Instant;
 use crate::gate::wake;
@@ -185,27 +185,25 @@ impl<'a, 'g> Tick<'a, 'g> {
     #[inline(never)]
     fn give_plain_turns(&mut self) -> bool {
         let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
-        let mut state = core.state.borrow_mut();
+        let (mut state, mut tries_repeats) = (core.state.borrow_mut(), true);
         while self.now < self.end
             && core.inbox().occupied().is_empty()
             && let Some(lane) = state.plain_lane()
         {
-            if state.expects_repeats(lane) {
-                drop(state);
-                let (now, repeated) = core.give_repeats(lane, self.now, self.end);
-                (self.now, state) = (now, core.state.borrow_mut());
-                if repeated {
-                    continue;
+            match state.begin_plain_turn(core, (lane, guest), tries_repeats, self.now) {
+                Ok(Begun { key, cell }) => {
+                    drop(state);
+                    let turned = core.in_span(key, || cell.turn(core));
+                    self.read_clock();
+                    (state, tries_repeats) = (core.end_plain_turn(key, turned, self.now), true);
                 }
+                Err(NotPlain::Repeat) => {
+                    drop(state);
+                    (self.now, tries_repeats) = core.give_repeats(lane, self.now, self.end);
+                    state = core.state.borrow_mut();
+                }
+                Err(NotPlain::Special) => break,
             }
-            let Some(Begun { key, cell }) = state.begin_plain_turn(core, lane, guest, self.now)
-            else {
-                break;
-            };
-            drop(state);
-            let turned = core.in_span(key, || cell.turn(core));
-            self.read_clock();
-            state = core.end_turn(key, turned, self.now);
         }
         self.now >= self.end
     }

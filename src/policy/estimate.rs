@@ -89,6 +89,11 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
+    pub(crate) const EMPTY: Self = {
+        let none = TopTwo { first: 0, second: 0 };
+        Self { recent: none, window: none, age: 0, low: 0, usual: 0, quiet: 0, doubts: 0 }
+    };
+
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.recent.first == 0

@@ -8,7 +8,6 @@ const PATIENCE: u8 = 8;
 /// Tasks from one line may differ a hundredfold in cost, so each keeps an estimate of its own. To
 /// stay small it keeps one only, for about its costliest site. That also bounds the other sites that
 /// it has passed. Within that bound, and everywhere else, the site's shared estimate is used.
-#[derive(Default)]
 pub(crate) struct History {
     own: Estimate,
     site: Option<SiteKey>,
@@ -23,6 +22,15 @@ pub(crate) struct History {
 }
 
 impl History {
+    pub(crate) const EMPTY: Self = Self {
+        own: Estimate::EMPTY,
+        site: None,
+        is_tiny: false,
+        bounded: 0,
+        misses: 0,
+        revision: 0,
+    };
+
     /// The time to allow for this task's next step at `key`, where no tick has more than `budget`.
     #[inline(always)]
     pub(crate) fn expected<'a>(
@@ -34,7 +42,11 @@ impl History {
         if self.is_tiny_at(key) {
             return Expected::exactly(self.own.peak());
         }
-        self.work_out(key, site(), budget)
+        let site = site();
+        if site.estimate().is_tiny() && self.own.is_empty() {
+            return Expected::exactly(site.estimate().peak());
+        }
+        self.work_out(key, site, budget)
     }
 
     #[inline]
@@ -87,7 +99,7 @@ impl History {
                 self.bounded |= self.site.map_or(0, |_| bit(key));
                 return;
             }
-            *self = Self { site: Some(key), revision: site.revision(), ..Self::default() };
+            *self = Self { site: Some(key), revision: site.revision(), ..Self::EMPTY };
         } else if site.revised_since(self.revision).is_some() {
             self.own.revise(cost);
             self.revision = site.test_revision(cost);

@@ -88,6 +88,11 @@ impl LaneSet {
         self.0 == 0
     }
 
+    #[inline(always)]
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
     /// The lane that is served first.
     #[inline(always)]
     pub(super) fn first(self) -> Option<Lane> {

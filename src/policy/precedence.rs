@@ -15,7 +15,7 @@ pub(super) struct Precedence {
     used: PerLane<Nanos>,
     /// At the start of this tick. It is negative after a step that cost more than the credit.
     credit: PerLane<i64>,
-    /// The lanes whose `credit` is positive.
+    /// The lanes that may have some of their `credit` left.
     owed: LaneSet,
 }
 
@@ -26,18 +26,25 @@ impl Precedence {
     }
 
     #[inline(always)]
-    pub(super) fn owes_nothing(&self) -> bool {
-        self.owed.is_empty()
+    pub(super) fn owes_none_of(&self, lanes: LaneSet) -> bool {
+        !self.owed.meets(lanes)
     }
 
     /// The one of the `open` lanes that goes ahead of `first`, and for how long.
-    pub(super) fn ahead_of(&self, first: Lane, open: LaneSet) -> Option<(Lane, Nanos)> {
-        self.owed
-            .iter()
-            .filter(|&lane| lane != first && lane.priority() == first.priority())
-            .filter(|&lane| open.contains(lane))
-            .map(|lane| (lane, self.credit[lane].unsigned_abs().saturating_sub(self.used[lane])))
-            .find(|&(_, left)| left > 0)
+    pub(super) fn ahead_of(&mut self, first: Lane, open: LaneSet) -> Option<(Lane, Nanos)> {
+        for lane in self.owed.iter() {
+            match self.credit[lane].unsigned_abs().saturating_sub(self.used[lane]) {
+                0 => self.owed.remove(lane),
+                left if lane != first
+                    && lane.priority() == first.priority()
+                    && open.contains(lane) =>
+                {
+                    return Some((lane, left));
+                }
+                _ => {}
+            }
+        }
+        None
     }
 
     /// Ends a tick that was `length` long. `waiting` says which lanes it left work in.
@@ -77,9 +84,13 @@ mod tests {
     ) -> Option<(Lane, Nanos)> {
         used.iter().for_each(|&(lane, cost)| it.charge(lane, cost));
         it.settle(2_000, |lane| waiting.contains(&lane));
-        let mut open = LaneSet::default();
-        Lane::ALL.into_iter().for_each(|lane| open.insert(lane));
-        it.ahead_of(NormalFrame, open)
+        it.ahead_of(NormalFrame, all())
+    }
+
+    fn all() -> LaneSet {
+        let mut lanes = LaneSet::default();
+        Lane::ALL.into_iter().for_each(|lane| lanes.insert(lane));
+        lanes
     }
 
     #[test]
@@ -102,9 +113,9 @@ mod tests {
     fn only_time_taken_ahead_of_others_is_a_debt() {
         let (mut it, systems) = (Precedence::default(), (NormalFrame, 700));
         assert_eq!(tick(&mut it, &[(NormalRound, 2_000)], &[NormalRound]), None);
-        assert!(it.owes_nothing());
+        assert!(it.owes_none_of(all()));
         assert_eq!(tick(&mut it, &[systems], &[NormalRound]), Some((NormalRound, 100)));
-        assert!(!it.owes_nothing());
+        assert!(!it.owes_none_of(all()) && it.owes_none_of(LaneSet::default()));
         assert_eq!(tick(&mut it, &[(NormalRound, 250)], &[]), None);
         assert_eq!(tick(&mut it, &[systems], &[NormalRound]), None);
         assert_eq!(tick(&mut it, &[systems], &[NormalRound]), Some((NormalRound, 50)));

@@ -161,7 +161,7 @@ impl Slot {
             member_links: Links::default(),
             seat: Seat::default(),
             slice: options.slice,
-            history: History::default(),
+            history: History::EMPTY,
             errand,
             refused: List::default(),
             followers: None,

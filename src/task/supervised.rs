@@ -90,7 +90,7 @@ impl<F: Future> Supervised<F> {
             unreachable!("the future has ended")
         };
         let result = result.take().expect("a cell ends once");
-        if core.is_result_wanted() {
+        if (result.is_ok() && !mem::needs_drop::<F::Output>()) || core.is_result_wanted() {
             return result;
         }
         let failed = has_failed(&result);

@@ -48,11 +48,12 @@ impl Future for YieldIfNeeded {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        ready!(Gate::in_task("yield_if_needed", self.gate.at(), |core| self.gate.pass(
-            core,
-            cx,
-            Cause::Plain
-        )));
+        ready!(Gate::in_task(
+            "yield_if_needed",
+            self.gate.at(),
+            #[inline(always)]
+            |core| self.gate.pass(core, cx, Cause::Plain)
+        ));
         self.done = true;
         Poll::Ready(())
     }

@@ -32,6 +32,7 @@ use std::sync::Arc;
 use std::task::Waker;
 
 pub(super) use pick::{Leave, Pick};
+pub(super) use plain::NotPlain;
 pub(super) use turn::Begun;
 
 use super::flush::Flush;

@@ -11,9 +11,15 @@ use super::ready::{Entry, link};
 use super::turn::entry_after;
 use super::{Begun, Core, State};
 use crate::gate::{Step, Wish};
-use crate::policy::{Grant, Ground, Lane, Nanos, Seated, Verdict};
+use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, Verdict};
 use crate::task::cell::{TaskCell, Turned};
-use crate::task::slot::TaskKey;
+use crate::task::slot::{Habit, TaskKey};
+
+pub(in crate::executor) enum NotPlain {
+    /// The next turn is likely to be a repeat, which has a shorter way still.
+    Repeat,
+    Special,
+}
 
 impl State {
     /// The lane to serve, if there is nothing to do but give it plain turns.
@@ -28,40 +34,59 @@ impl State {
     }
 
     /// Begins the next turn of the lane that `plain_lane` gave, if it is a plain one that may start.
-    /// Otherwise it changes nothing. The turns of `block_on`'s `guest` never are.
+    /// Otherwise it changes nothing. It leaves alone the `guest` of a `block_on`, and with `spare_habits`
+    /// a task that is likely to repeat.
     #[inline(always)]
     pub(in crate::executor) fn begin_plain_turn(
         &mut self,
         core: &Core,
-        lane: Lane,
-        guest: Option<TaskKey>,
+        (lane, guest): (Lane, Option<TaskKey>),
+        spare_habits: bool,
         now: Nanos,
-    ) -> Option<Begun> {
-        let key = self.queues.plain_front(lane).filter(|&key| Some(key) != guest)?;
+    ) -> Result<Begun, NotPlain> {
+        let key = self
+            .queues
+            .plain_front(lane)
+            .filter(|&key| Some(key) != guest)
+            .ok_or(NotPlain::Special)?;
         let slot = &mut self.tasks[key];
+        if spare_habits && slot.habit() != Habit::None && lane.reason() != Reason::Woken {
+            return Err(NotPlain::Repeat);
+        }
         if !slot.refused.is_empty()
             || slot.slice.is_spent()
             || !self.groups.is_free_once_swept(slot)
         {
-            return None;
+            return Err(NotPlain::Special);
         }
         let site = slot.resumes_at();
         if super::pick::case((&self.budget, &self.sites), slot, site.0, now, Grant::Slice).judge()
             != Verdict::Go
         {
-            return None;
+            return Err(NotPlain::Special);
         }
         (self.running.start, self.running.elsewhere) = (now, (!site.1).then_some(site.0));
         core.turn.begin(key, slot.waiting_at(), site.1);
         self.queues.take_front(lane, slot);
-        Some(Begun { key, cell: slot.begin_turn() })
+        Ok(Begun { key, cell: slot.begin_turn() })
     }
 }
 
 impl Core {
-    /// Ends a turn, the short way if it was plain.
+    /// `end_plain_turn`, for callers that need no copy of it.
     #[inline(never)]
     pub(in crate::executor) fn end_turn<'a>(
+        self: &'a Rc<Self>,
+        key: TaskKey,
+        turned: Turned,
+        now: Nanos,
+    ) -> RefMut<'a, State> {
+        self.end_plain_turn(key, turned, now)
+    }
+
+    /// Ends a turn, the short way if it was plain.
+    #[inline(always)]
+    pub(in crate::executor) fn end_plain_turn<'a>(
         self: &'a Rc<Self>,
         key: TaskKey,
         turned: Turned,

@@ -18,14 +18,6 @@ use crate::task::cell::{TaskCell, Turned};
 use crate::task::slot::{Habit, Slot, TaskKey};
 
 impl State {
-    /// Whether the lane that `plain_lane` gave begins with a task that is likely to repeat.
-    #[inline(always)]
-    pub(in crate::executor) fn expects_repeats(&self, lane: Lane) -> bool {
-        let front = self.queues.plain_front(lane);
-        front.is_some_and(|key| self.tasks[key].habit() != Habit::None)
-            && lane.reason() != Reason::Woken
-    }
-
     /// Begins a repeat that is sure to be tiny.
     #[inline(always)]
     fn begin_tiny_repeat(&mut self, core: &Core, key: TaskKey, now: Nanos) -> Option<TaskCell> {

@@ -27,7 +27,7 @@ impl Rig {
         for (key, cost) in keys.repeat(2).into_iter().zip(shared.into_iter().cycle()) {
             sites[key].record(0, cost);
         }
-        Self { history: History::default(), sites, keys }
+        Self { history: History::EMPTY, sites, keys }
     }
 
     fn record(&mut self, site: usize, cost: Nanos, times: u8) {

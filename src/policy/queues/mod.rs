@@ -140,7 +140,8 @@ impl<T: Seated> Queues<T> {
     /// The lane to serve, if finding the next task needs no [`search`](Self::search).
     #[inline(always)]
     pub(crate) fn plain_lane(&self) -> Option<Lane> {
-        let is_simple = self.account_count == 0 && self.root.precedence.owes_nothing();
+        let is_simple =
+            self.account_count == 0 && self.root.precedence.owes_none_of(self.root.open);
         self.root.open.first().filter(|&lane| is_simple && self.root.queues[lane].has_no_held())
     }
 
