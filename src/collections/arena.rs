@@ -1,5 +1,6 @@
 //! Storage that hands out keys and reuses them.
 
+use std::mem;
 use std::ops::{Index, IndexMut};
 
 use super::{Key, Table};
@@ -46,7 +47,10 @@ impl<T> Arena<T> {
             self.next = self.free[self.free_top].unwrap_or_else(|| stale());
             self.free_top = self.free_top.previous();
         }
-        (key, self.entries[key].get_or_insert_with(make))
+        let entry = &mut self.entries[key];
+        // A vacant entry has nothing to drop.
+        mem::forget(entry.replace(make()));
+        (key, entry.as_mut().unwrap_or_else(|| stale()))
     }
 
     /// Like `remove`, but drops the value in its place.
@@ -67,7 +71,7 @@ impl<T> Arena<T> {
     fn reuse(&mut self, key: Key<T>) {
         self.free_top = self.free_top.next();
         self.free.cover(self.free_top);
-        self.free[self.free_top] = Some(std::mem::replace(&mut self.next, key));
+        self.free[self.free_top] = Some(mem::replace(&mut self.next, key));
     }
 
     #[inline]

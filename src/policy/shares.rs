@@ -27,6 +27,10 @@ impl Offer {
         Self { start: reached.clamp(self.start, self.end()), length: length.min(u32::MAX.into()) }
     }
 
+    pub(super) fn length(self) -> Nanos {
+        self.length
+    }
+
     fn end(self) -> Nanos {
         self.start + self.length
     }

@@ -61,7 +61,6 @@ pub(super) struct Listed {
     pub(super) with_parent: LaneSet,
     pub(super) floors: bool,
     pub(super) to_restore: bool,
-    pub(super) to_settle: bool,
     pub(super) awaiting_frame: bool,
 }
 
@@ -70,6 +69,8 @@ pub(crate) struct Account<T> {
     pub(super) open: LaneSet,
     pub(super) queues: PerLane<Queue<T>>,
     pub(super) precedence: Precedence,
+    /// The number of the tick that `precedence` counts. The root's is settled in every tick.
+    pub(super) charged_in: u32,
     pub(super) rivals: PerLane<Rivals>,
     /// `None` for the root and for its children.
     pub(super) parent: Option<AccountKey>,
@@ -81,7 +82,7 @@ pub(crate) struct Account<T> {
 impl<T> Default for Account<T> {
     fn default() -> Self {
         let (open, queues, precedence, rivals, parent, floor, cap, listed) = Default::default();
-        Self { open, queues, precedence, rivals, parent, floor, cap, listed }
+        Self { open, queues, precedence, charged_in: 0, rivals, parent, floor, cap, listed }
     }
 }
 

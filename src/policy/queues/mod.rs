@@ -43,10 +43,9 @@ pub(crate) struct Queues<T> {
     floors: BinaryHeap<Reverse<(Nanos, AccountKey)>>,
     /// Accounts with work that this tick has passed over.
     to_restore: Vec<AccountKey>,
-    /// Accounts that have had a turn in this tick.
-    to_settle: Vec<AccountKey>,
     awaiting_frame: Vec<AccountKey>,
     frame: u32,
+    tick: u32,
     /// The stamp for the next task that is held, and what that was when this tick began.
     holds: u32,
     holds_before_tick: u32,
@@ -65,9 +64,9 @@ impl<T> Default for Queues<T> {
             floor_unpaid: false,
             floors: BinaryHeap::new(),
             to_restore: Vec::new(),
-            to_settle: Vec::new(),
             awaiting_frame: Vec::new(),
             frame: 0,
+            tick: 0,
             holds: 0,
             holds_before_tick: 0,
         }
@@ -231,14 +230,14 @@ impl<T: Seated> Queues<T> {
         if self.sharing {
             self.make_offer(length);
         }
-        self.holds_before_tick = self.holds;
+        (self.tick, self.holds_before_tick) = (self.tick.wrapping_add(1), self.holds);
         self.restore_all(tasks);
     }
 
     /// Ends a tick that was `length` long, and took `elapsed`.
     pub(crate) fn end_tick(&mut self, kind: TickKind, length: Nanos, elapsed: Nanos) {
         if kind != TickKind::Phase {
-            self.settle_all(if self.sharing { length } else { 0 });
+            self.root.settle(if self.sharing { length } else { 0 });
         } else if self.sharing {
             self.make_offer(elapsed);
         }

@@ -2,9 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::account::Served;
 use super::{AccountKey, Queues, Seated};
 use crate::collections::{Arena, Key};
 use crate::policy::{Lane, NEVER, Nanos};
+
+/// How many out-of-date entries one search deals with.
+const MAX_TIDYING: usize = 16;
 
 /// Why a task is chosen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,10 +82,16 @@ impl<T: Seated> Queues<T> {
 
     /// The next task of `lane` that no maximum share holds back.
     pub(crate) fn first_in(&mut self, tasks: &Arena<T>, lane: Lane) -> Option<Key<T>> {
-        self.first_below(tasks, None, lane)
+        loop {
+            let first = self.first_below(tasks, None, lane);
+            if first.is_some() || !self.root.open.contains(lane) {
+                return first;
+            }
+        }
     }
 
-    /// Walks down to the rival that has been served least, and closes those that have no task.
+    /// Walks down to the rival that has been served least, and closes those that have no task. It gives
+    /// `None` if that closes `top`, or if it has tidied so much that the clock should be read.
     fn first_below(
         &mut self,
         tasks: &Arena<T>,
@@ -89,8 +99,13 @@ impl<T: Seated> Queues<T> {
         lane: Lane,
     ) -> Option<Key<T>> {
         let (mut at, fresh) = (top, self.holds_before_tick);
-        loop {
-            let child = self.first_child(at, lane);
+        let mut tidied = 0;
+        while tidied < MAX_TIDYING {
+            let child = self.account(at).rivals[lane].children.peek().map(|&Reverse(child)| child);
+            if child.is_some_and(|child| self.tidy(at, lane, child)) {
+                tidied += 1;
+                continue;
+            }
             let account = self.account(at);
             let own = account.queues[lane].candidate(tasks, fresh);
             match child {
@@ -111,33 +126,37 @@ impl<T: Seated> Queues<T> {
                 }
             }
         }
+        None
     }
 
-    /// The least served child of `parent` that may have a task to offer in `lane`.
-    fn first_child(&mut self, parent: Option<AccountKey>, lane: Lane) -> Option<(u64, AccountKey)> {
-        loop {
-            let &Reverse((listed, key)) = self.account(parent).rivals[lane].children.peek()?;
-            let mut served = None;
-            if self.exists(key) && self.account(Some(key)).parent == parent {
-                let (offer, sharing) = (self.offer, self.sharing);
-                let child = self.account(Some(key));
-                let is_open = child.open.contains(lane);
-                if is_open && (!sharing || child.cap.left(offer).is_some()) {
-                    served = Some(child.rivals[lane].as_child);
-                } else {
-                    child.listed.with_parent.remove(lane);
-                    if is_open {
-                        self.list_to_restore(Some(key));
-                    }
+    /// Moves or removes the first entry among the children of `parent` if it is out of date, or has
+    /// no task to offer in `lane`. Says whether it did.
+    fn tidy(
+        &mut self,
+        parent: Option<AccountKey>,
+        lane: Lane,
+        (listed, key): (Served, AccountKey),
+    ) -> bool {
+        let mut served = None;
+        if self.exists(key) && self.account(Some(key)).parent == parent {
+            let (offer, sharing) = (self.offer, self.sharing);
+            let child = self.account(Some(key));
+            let is_open = child.open.contains(lane);
+            if is_open && (!sharing || child.cap.left(offer).is_some()) {
+                served = Some(child.rivals[lane].as_child);
+            } else {
+                child.listed.with_parent.remove(lane);
+                if is_open {
+                    self.list_to_restore(Some(key));
                 }
             }
-            if served == Some(listed) {
-                return Some((listed, key));
-            }
+        }
+        if served != Some(listed) {
             let children = &mut self.account(parent).rivals[lane].children;
             children.pop();
             children.extend(served.map(|served| Reverse((served, key))));
         }
+        served != Some(listed)
     }
 
     /// The account that is furthest behind its minimum share, and what it is owed.

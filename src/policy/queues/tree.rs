@@ -175,16 +175,6 @@ impl<T: Seated> Queues<T> {
         self.root.open.iter().for_each(|lane| self.root.queues[lane].restore(tasks));
     }
 
-    pub(super) fn settle_all(&mut self, length: Nanos) {
-        self.root.settle(length);
-        for key in self.to_settle.drain(..) {
-            if self.accounts.get(key.cast()).is_some() {
-                self.accounts[key.cast()].listed.to_settle = false;
-                self.accounts[key.cast()].settle(length);
-            }
-        }
-    }
-
     /// Charges a turn from `lane`, or from no lane, to `account` and all above it.
     #[inline(always)]
     pub(crate) fn charge(
@@ -230,9 +220,12 @@ impl<T: Seated> Queues<T> {
             }
             next = account.parent;
             let Some(lane) = lane else { continue };
-            account.precedence.charge(lane, cost);
-            if !mem::replace(&mut account.listed.to_settle, true) {
-                self.to_settle.push(key);
+            if self.sharing {
+                // Settling when a tick ends would come after its deadline, for every account.
+                if mem::replace(&mut account.charged_in, self.tick) != self.tick {
+                    account.settle(self.offer.length());
+                }
+                account.precedence.charge(lane, cost);
             }
             let (served, tasks) = (account.rivals[lane].as_child, account.len(lane) + 1);
             let served = self.account(next).rivals[lane].charge(served, cost, tasks, in_order);
