@@ -32,6 +32,7 @@ pub struct FrameReport {
     pub polls: usize,
     /// How much ready work is left over. Due timers and cancelled groups that have not been looked
     /// at yet count as at least one, so this is a lower bound that is zero only if nothing is left.
+    /// For [`run_phase`](crate::Executor::run_phase), it counts only that phase's waiters.
     pub deferred: usize,
     /// How many failures it passed to the [failure hook](crate::Builder::on_failure).
     pub failures: usize,
