@@ -147,9 +147,9 @@ impl Group {
     }
 
     /// Returns all the time that tasks have used in this group and its children, those that have
-    /// ended included. It visits every child group.
+    /// ended included. It visits each task and child group.
     pub fn busy(&self) -> Duration {
-        Duration::from_nanos(self.node().busy())
+        Duration::from_nanos(self.core().busy(self.node()))
     }
 
     /// Waits until every task in the group and its children has ended and been dropped.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use event_listener::{Event, EventListener};
 
 use super::fence::Fence;
-use crate::collections::List;
+use crate::collections::{Arena, List};
 use crate::policy::{AccountKey, Nanos, Priority, Standing};
 use crate::task::error::{catch, dispose};
 use crate::task::slot::{Slot, TaskKey};
@@ -84,7 +84,7 @@ pub(super) type Closures = Rc<RefCell<Vec<AccountKey>>>;
 pub(crate) struct GroupNode {
     /// The marks with those above counted in, and the epoch at which that was done.
     pub(super) inherited: Cell<(u64, Marks)>,
-    /// What its own tasks have used, and those of children that are gone.
+    /// What has been used by tasks that are no longer its members, and by children that are gone.
     busy: Cell<Nanos>,
     pub(super) parent: Option<Rc<GroupNode>>,
     pub(super) serial: u64,
@@ -243,11 +243,13 @@ impl GroupNode {
         self.busy.set(self.busy.get().wrapping_add(cost));
     }
 
-    /// It is summed here, so that a turn has only its own group to tell.
-    pub(super) fn busy(self: &Rc<Self>) -> Nanos {
+    /// It is summed here, so that a turn need not touch its task's group.
+    pub(crate) fn busy(self: &Rc<Self>, tasks: &Arena<Slot>) -> Nanos {
         let (mut total, mut to_visit) = (0, vec![self.clone()]);
         while let Some(node) = to_visit.pop() {
-            total = node.busy.get().saturating_add(total);
+            let members = node.with_members(|members| members.iter(tasks));
+            let times = members.map(|key| tasks[key].busy()).chain([node.busy.get()]);
+            total = times.fold(total, Nanos::saturating_add);
             if let Some(extras) = node.extras.get() {
                 to_visit.extend(extras.children.borrow().values().filter_map(Weak::upgrade));
             }

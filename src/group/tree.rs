@@ -108,6 +108,7 @@ impl Groups {
             return;
         }
         let group = tasks[key].group().clone();
+        group.add_busy(tasks[key].busy());
         if let Some((next, _)) = self.moving.as_mut().filter(|(next, _)| *next == Some(key)) {
             *next = List::<_, Member>::after(tasks, key);
         }

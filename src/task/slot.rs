@@ -224,7 +224,6 @@ impl Slot {
         self.cell = cell;
         self.busy = self.busy.wrapping_add(cost);
         self.polls += 1;
-        self.group.add_busy(cost);
     }
 
     /// Notes where it waits after a turn, and `next` if it will be queued without a wake.

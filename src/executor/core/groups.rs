@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Core, State};
 use crate::group::node::GroupNode;
 use crate::group::tree::{Groups, Visit};
-use crate::policy::{AccountKey, Priority, Queues};
+use crate::policy::{AccountKey, Nanos, Priority, Queues};
 use crate::task::slot::Slot;
 
 impl Core {
@@ -15,6 +15,10 @@ impl Core {
 
     pub(crate) fn new_real_time_group(&self) -> Rc<GroupNode> {
         GroupNode::child(&self.root, self.state.borrow_mut().census.next_serial(), &self.real_time)
+    }
+
+    pub(crate) fn busy(&self, group: &Rc<GroupNode>) -> Nanos {
+        group.busy(&self.state.borrow().tasks)
     }
 
     fn change_group(&self, group: &GroupNode, change: impl FnOnce(&mut State)) {

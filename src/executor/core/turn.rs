@@ -206,6 +206,10 @@ impl State {
         let (slot, Running { start, lane, ground, .. }) = (&mut self.tasks[key], self.running);
         let cost = now - start;
         slot.end_turn(cell, cost);
+        if slot.life() != Life::Live {
+            // Its group took over its time when it ceased to be a member.
+            slot.group().add_busy(cost);
+        }
         // A change of priority during the turn could not reach the cell.
         slot.set_priority(slot.priority());
         // A task that kept its place through a turn in a phase would never get out of debt there.
