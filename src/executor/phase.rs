@@ -47,7 +47,12 @@ impl Tick<'_, '_> {
         let pick = match judged {
             Ok(leave) => {
                 roster.serve(&call, forced);
-                Pick::Turn(leave)
+                self.follow(Pick::Turn(leave));
+                let is_refused = self.core.state.borrow().has_refused_branch(call.task);
+                if is_refused && priority != Priority::Critical {
+                    roster.suspect_refusal(&call);
+                }
+                return true;
             }
             Err(Verdict::DoesNotFit) => {
                 roster.miss(call.entry, self.end - self.now);

@@ -311,9 +311,9 @@ impl Passage {
         self.eldest_passed.unwrap_or(moved || !self.refused)
     }
 
-    /// In a flush, one may also lie behind a probe that the deadline stopped.
-    pub(crate) fn met_result(&self) -> bool {
-        self.met_result || (self.has_blind_spot && self.occasion == Occasion::Flush)
+    /// For a task that `was_woken`, one may also lie behind a probe that was refused.
+    pub(crate) fn met_result(&self, was_woken: bool) -> bool {
+        self.met_result || (self.has_blind_spot && was_woken)
     }
 
     pub(crate) fn was_acquitted(&self) -> bool {

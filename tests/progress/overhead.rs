@@ -67,3 +67,15 @@ fn a_flush_that_ends_before_it_has_taken_a_result_says_so() {
     game.flush();
     assert!(task.is_finished());
 }
+
+#[test]
+fn a_flush_delivers_a_result_that_a_frame_stopped_it_short_of() {
+    let mut game = Game::new();
+    let child = game.spawn(framewise::yield_frame());
+    let task = game.spawn(heavy(&game, timeout(Duration::MAX, child)));
+    game.frame();
+    short_frames(&mut game, 1);
+    assert!(!task.is_finished());
+    game.flush();
+    assert!(task.is_finished());
+}

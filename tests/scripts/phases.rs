@@ -324,3 +324,20 @@ fn long_turns_in_a_phase_do_not_cost_a_task_its_other_turns() {
     }
     assert!(task.is_finished());
 }
+
+#[test]
+fn a_wait_inside_a_timeout_is_not_shut_out_by_a_sibling_when_runs_have_no_time() {
+    let (mut game, physics) = (Game::new(), Phase::new());
+    let (phase, once) = (physics.clone(), framewise::timeout(Duration::MAX, physics.wait()));
+    let follow = async move {
+        loop {
+            phase.wait().await;
+        }
+    };
+    let task = game.spawn(futures::future::select(Box::pin(follow), Box::pin(once)).map(drop));
+    for _ in 0..45 {
+        game.frame();
+        run(&mut game, &physics, Duration::ZERO);
+    }
+    assert!(task.is_finished());
+}

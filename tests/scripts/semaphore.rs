@@ -175,3 +175,20 @@ fn a_permit_that_comes_back_between_ticks_shows_in_next_tick() {
     drop(permit);
     assert!(game.next_tick().is_some_and(|at| at <= game.clock.now()));
 }
+
+#[test]
+fn a_task_that_pauses_itself_while_it_waits_is_admitted_after_the_pause() {
+    let (mut game, door) = (Game::new(), Semaphore::new(1));
+    let group = Rc::new(game.group());
+    let own = group.clone();
+    let task = group.spawner().spawn(async move {
+        let mut acquire = door.acquire();
+        own.pause();
+        // The second poll finds it queued, as when a combinator polls again in one turn.
+        assert!(futures::poll!(&mut acquire).is_pending());
+        drop(acquire.await);
+    });
+    game.frame();
+    group.resume();
+    game.frames_until(3, || task.is_finished());
+}

@@ -151,7 +151,10 @@ impl State {
         if request.progress == Progress::Fresh {
             request.progress = Progress::Refused;
         }
-        let (key, has_result) = (core.turn.key(), matches!(cause, Cause::Result(_)));
+        // A probe that has been waiting may have one behind it.
+        let hides_result = cause == Cause::Probe && request.progress == Progress::Idle;
+        let (key, has_result) =
+            (core.turn.key(), hides_result || matches!(cause, Cause::Result(_)));
         self.refusals.enter(&mut request.refusal, (key, &mut self.tasks[key]), site, has_result)
     }
 

@@ -8,7 +8,7 @@ use crate::policy::{
     SiteKey, Sites, Standing, Trial, Verdict,
 };
 use crate::report::Line;
-use crate::task::slot::{Life, Slot, TaskKey};
+use crate::task::slot::{Life, Slot, TaskKey, TaskRef};
 
 /// Leave for one turn.
 pub(in crate::executor) struct Leave {
@@ -256,6 +256,10 @@ impl State {
     /// The turn that drops a cancelled task.
     pub(in crate::executor) fn pick_to_drop(&self, key: TaskKey) -> Pick {
         Pick::Turn(Leave::forced(key, None, Occasion::Drop, Grant::Nothing))
+    }
+
+    pub(in crate::executor) fn has_refused_branch(&self, task: TaskRef) -> bool {
+        self.find_live(task).is_some_and(|key| !self.tasks[key].refused.is_empty())
     }
 
     /// A turn in a phase for a task that waits for it `at` a line, if the step there may start with

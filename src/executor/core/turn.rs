@@ -6,6 +6,7 @@ use std::task::Waker;
 
 use super::ready::Entry;
 use super::{Core, Leave, State};
+use crate::executor::Errand;
 use crate::gate::{Occasion, Opening, Passage, Wish, wake};
 use crate::policy::{Grant, Ground, Lane, NEVER, Nanos, Position, Reason, Seated, SiteKey, Trial};
 use crate::report::Line;
@@ -282,7 +283,8 @@ impl State {
         }
 
         let is_first_turn = slot.polls() == 1;
-        self.flush.stopped(&mut slot.errand, passage.met_result(), is_first_turn);
+        let met_result = passage.met_result(slot.errand != Errand::None);
+        self.flush.stopped(&mut slot.errand, met_result, is_first_turn);
         // If a forced turn kept its task at the front, those behind would never be served.
         let makes_way = match occasion {
             Occasion::Critical => true,

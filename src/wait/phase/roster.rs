@@ -209,6 +209,20 @@ impl Roster {
         }
     }
 
+    /// For a waiter whose turn has ended with a branch refused. If it is still there, it may lie
+    /// behind a wrapper that checks the budget, so it counts as missed, and leads. One that has
+    /// just led without being polled does not lead again at once, or its siblings would starve.
+    pub(crate) fn suspect_refusal(&self, call: &Call) {
+        let waiters = &mut *self.0.borrow_mut();
+        let has_led = waiters.leader == Some(call.entry);
+        if waiters.entries.get(call.entry).is_some_and(|entry| entry.since < waiters.runs) {
+            waiters.entries[call.entry].refused |= !has_led;
+            if waiters.filed(call.entry) == Filed::Later(waiters.runs) {
+                waiters.refile(call.entry, Filed::Owed, true);
+            }
+        }
+    }
+
     /// Puts a waiter that does not fit in `room` ahead of the others for the next run.
     pub(crate) fn miss(&self, key: EntryKey, room: Nanos) {
         let mut waiters = self.0.borrow_mut();

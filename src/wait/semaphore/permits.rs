@@ -129,8 +129,16 @@ impl Permits {
             (waiter.group.replace(group), waiter.waker.take())
         });
         let mut queue = self.0.borrow_mut();
-        queue.waiters[key].waker = Some(waker);
-        queue.called.contains_key(&queue.waiters[key].order)
+        let order = queue.waiters[key].order;
+        let is_called = queue.called.contains_key(&order);
+        if is_called || queue.waiting.contains_key(&order) {
+            queue.waiters[key].waker = Some(waker);
+        } else {
+            // Its task has paused itself, so it was passed over. Only a poll queues it again.
+            drop(queue);
+            wake(waker);
+        }
+        is_called
     }
 
     pub(super) fn remove(&self, key: WaiterKey) {
