@@ -84,6 +84,8 @@ pub struct Watches {
     quiet: u32,
     /// The task whose turn is being paid for.
     paying: Option<usize>,
+    /// Of any task or job.
+    longest_step: Duration,
 }
 
 impl Model {
@@ -131,14 +133,26 @@ impl Model {
         self.watches.each = watches;
 
         if phase.is_none() {
-            let ranks = Vec::from_iter(due.iter().filter_map(|due| self.rank(due.task)));
-            self.watches.priorities.retain(|rank, _| ranks.contains(rank));
+            let ranks = self.forget_idle_priorities();
             for rank in ranks {
                 self.watches.priorities.entry(rank).or_default();
             }
             let doomed = self.doomed().next();
             self.watches.clean_up = doomed.map(|_| self.watches.clean_up.unwrap_or(0));
         }
+    }
+
+    /// Returns the others: those that have a task in their queues. A replacement is in none yet,
+    /// and a branch of a shared future may be in line in another awaiter.
+    fn forget_idle_priorities(&mut self) -> Vec<Rank> {
+        let queued = self.due().into_iter().filter(|due| {
+            !matches!(due.wait.ready, Ready::Cleared(_))
+                && due.wait.owner == Owner::Task(due.task)
+                && !self.is_capped(due.task)
+        });
+        let ranks = Vec::from_iter(queued.filter_map(|due| self.rank(due.task)));
+        self.watches.priorities.retain(|rank, _| ranks.contains(rank));
+        ranks
     }
 
     fn job_is_due(&self, job: usize) -> bool {
@@ -184,17 +198,18 @@ impl Model {
         let owed = task.map(|task| &self.tasks[task]).map_or(0.0, |task| {
             task.longest_step.max(LEAST_CHARGE).div_duration_f64(task.slice).min(MOST_ROUNDS_OWED)
         });
-        // The tasks of a group with a share also pay for each other's long steps.
-        let group = task.and_then(|task| self.tasks[task].group);
-        let payers = self.lineage(group).filter(|&group| self.groups[group].has_had_a_share).last();
-        let steps = payers.into_iter().flat_map(|group| self.members(group));
-        let longest = steps.map(|task| self.tasks[task].longest_step).max().unwrap_or_default();
-        let owed = owed + longest.div_duration_f64(DEFAULT_SLICE).ceil();
+        // Once there are shares, the tasks on each side of one also pay for each other's long steps.
+        let has_shares = self.groups.iter().any(|group| group.has_had_a_share);
+        let debt = if has_shares { self.watches.longest_step } else { Duration::ZERO };
+        let owed = owed + debt.div_duration_f64(DEFAULT_SLICE).ceil();
         let (rounds, other_model) = (2 + owed as u32, &self.tasks[other]);
         // Its overhead may use up the time of every turn but an overdue one.
         let tries = if other_model.overhead.is_zero() { 1 } else { self.patience() };
         let round = other_model.slice.saturating_add(self.tasks[other_model.family].longest_step);
-        (rounds * self.unseen_turns(other) * tries, round.saturating_mul(rounds).max(LEAST_CHARGE))
+        (
+            rounds * self.unseen_turns(other) * tries,
+            round.saturating_mul(rounds).saturating_add(debt + LEAST_CHARGE),
+        )
     }
 
     /// How many turns in a row a task may need that end no wait: a `timeout` checks the budget on its
@@ -217,12 +232,7 @@ impl Model {
         self.for_each_watch(|m, own, watch| match task {
             // Programs have only so many jobs.
             None => watch.moved = true,
-            Some(task) if m.is_own(task, own, watch) => {
-                watch.had_turn = true;
-                if watch.excused < m.unseen_turns(task) {
-                    watch.others.clear();
-                }
-            }
+            Some(task) if m.is_own(task, own, watch) => watch.had_turn = true,
             Some(task) => {
                 let (turns, time) = m.allowance(task, own, watch);
                 let had = watch.others.entry(m.tasks[task].family).or_default();
@@ -243,6 +253,7 @@ impl Model {
     }
 
     pub fn note_time(&mut self, time: Duration) {
+        self.watches.longest_step = self.watches.longest_step.max(time);
         let Some(task) = self.watches.paying else { return };
         let (family, step) = (self.tasks[task].family, time + self.tasks[task].overhead);
         for task in [task, family] {
@@ -309,7 +320,9 @@ impl Model {
                     Subject::Wait { task, .. } if watch.had_turn => self.unseen_turns(task),
                     _ => 0,
                 };
+                // Such a turn may have sent its task to the back of the queue.
                 watch.excused += 1;
+                watch.others.clear();
                 starved = starved.or((watch.excused > excuses).then_some(subject));
             }
             (watch.stall, watch.moved, watch.had_turn) = Default::default();
@@ -319,12 +332,15 @@ impl Model {
         if phase.is_some() {
             return;
         }
+        self.forget_idle_priorities();
         let mut priorities = self.watches.priorities.iter_mut();
         let starved = priorities.find_map(|(rank, stall)| stall.goes_on(patience).then_some(*rank));
         require!(self, starved.is_none(), "the priority {starved:?} starves");
-        // Finding the tasks of a cancelled group may itself take a frame for each few of them.
+        // Finding the tasks of a cancelled group may itself take a frame for each few of them, and a
+        // cancelled job that was to run in a tick is dropped as a task is.
         self.watches.clean_up = self.watches.clean_up.map(|frames| frames + 1);
-        let allowed = (self.tasks.len() + self.groups.len()) as u32 / 8;
+        let jobs = self.jobs.iter().filter(|job| job.runs == 0).count();
+        let allowed = ((self.tasks.len() + self.groups.len()) / 8 + jobs) as u32;
         require!(self, self.watches.clean_up <= Some(allowed), "no cancelled task was dropped");
     }
 

@@ -250,12 +250,13 @@ impl Model {
         require!(self, left.is_none(), "a flush left job {left:?} outstanding");
         // No program has enough tasks to reach the limit on further turns.
         let mut due = self.due();
-        // One that runs out of time does not count a task that a pause has only just let go.
+        // One that runs out of time does not count a task that a pause has only just let go, nor one
+        // that another task woke before the flush.
         due.retain(|it| !may_have_run_out || self.tasks[it.task].disturbed < it.stamp);
         let owed = due.into_iter().find(|it| match it.wait.ready {
             Ready::JobRan(_) | Ready::Cleared(_) => true,
             // The end of a task does not wake one that is ready already, as another branch yielded.
-            Ready::TaskGone(_) => !self.tasks[it.task].branched,
+            Ready::TaskGone(_) => !may_have_run_out && !self.tasks[it.task].branched,
             _ => !self.tasks[it.task].started,
         });
         require!(self, owed.is_none(), "a flush left {owed:?} without its turn");

@@ -117,7 +117,9 @@ fn groups_get_their_minimums_and_no_more_than_their_maximums() {
             specs.iter().map(|spec| spec.1).chain(rival.map(|_| 1.0)).sum::<f64>().min(1.0);
         let used = used(&reports);
         ensure!(used >= wanted * 0.9 - TOLERANCE, "{used:.3} of the time was used, not {wanted}");
-        ensure!(late(&reports) <= 0.01, "{} of the frames were late", late(&reports));
+        // A task's cost has to be seen once.
+        let late = reports.iter().filter(|report| !report.overrun.is_zero()).count();
+        ensure!(late <= game.tasks().len(), "{late} frames were late");
         Ok(())
     });
 }
