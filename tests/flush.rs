@@ -255,3 +255,41 @@ fn a_low_reply_reaches_a_higher_task_that_grinds_while_it_waits() {
     game.flush();
     assert!(task.is_finished());
 }
+
+#[test]
+fn a_job_whose_waker_is_not_its_tasks_does_not_leave_a_flush_waiting() {
+    let (mut game, shelf) = workers::on_shelf();
+    let mut job = game.spawn_blocking(|| ());
+    game.per_frame(&game.spawner(), Duration::ZERO);
+    let _task = game.spawn(async move {
+        assert_eq!((&mut job).now_or_never(), None);
+        loop {
+            yield_frame().await;
+        }
+    });
+    game.frames(5);
+    shelf.take().into_iter().for_each(|work| work());
+    game.frames(5);
+    assert!(game.executor.flush_until(game.clock.now() + ms(10)));
+}
+
+#[test]
+fn a_task_that_a_frame_left_over_gets_its_turn_when_a_task_that_it_awaits_ends() {
+    let mut game = Game::with(|builder| builder.worker_threads(0));
+    let (release, released) = futures::channel::oneshot::channel::<()>();
+    let child = game.spawn(async {
+        released.await.unwrap();
+        spawn_blocking(|| ()).await;
+    });
+    let animate = async {
+        loop {
+            yield_frame().await;
+        }
+    };
+    let parent = game.spawn(futures::future::select(child, Box::pin(animate)).map(drop));
+    game.frame();
+    game.run_for(Duration::ZERO);
+    release.send(()).unwrap();
+    game.flush();
+    assert!(parent.is_finished());
+}

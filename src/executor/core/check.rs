@@ -47,6 +47,8 @@ impl State {
                     let has_work =
                         slot.polls() == 0 || !slot.refused.is_empty() || slot.errand.is_owed();
                     assert!(!(has_work && is_out), "a task with work to do is in no queue");
+                    let is_put_off = matches!(position(slot), Position::NextFrame(_));
+                    assert!(!(slot.errand.is_owed() && is_put_off), "a flush would wait for ever");
                     let lane = position(slot).lane();
                     assert!(
                         lane.is_none_or(|lane| lane.priority() == slot.priority().at_most_high())

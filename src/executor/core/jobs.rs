@@ -177,6 +177,9 @@ impl State {
             _ => {}
         }
         self.make_ready(core, key);
-        self.flush.owe(&mut self.tasks[key].errand);
+        let slot = &mut self.tasks[key];
+        self.flush.owe(&mut slot.errand);
+        // The job's waker may be another's, and a repeat would not settle the debt.
+        slot.forget_habit();
     }
 }

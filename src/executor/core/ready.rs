@@ -2,6 +2,7 @@
 
 use super::{Core, State};
 use crate::collections::Joint;
+use crate::executor::Errand;
 use crate::group::tree::Groups;
 use crate::policy::{Lane, Position, Queued, Queues, Reason, Seated};
 use crate::task::followers::News;
@@ -78,11 +79,27 @@ impl State {
                 self.queues.remove(&mut self.tasks, key);
                 Reason::Frame
             }
-            Position::Ready(_) | Position::Held(_) | Position::Cleanup | Position::Parked => return,
+            Position::Ready(_) | Position::Held(_) => return self.wake_queued(core, key),
+            Position::Cleanup | Position::Parked => return,
         };
         let waker = self.errand_in_flush(core);
         self.flush.woken(&mut self.tasks[key].errand, waker);
         self.enqueue(core, key, Entry::Woken(reason));
+    }
+
+    /// A task that had only yielded becomes a flush's business when another task wakes it.
+    #[inline(never)]
+    fn wake_queued(&mut self, core: &Core, key: TaskKey) {
+        if self.tasks[key].errand != Errand::None || core.turn.task().is_none() {
+            return;
+        }
+        let waker = self.errand_in_flush(core);
+        self.flush.woken(&mut self.tasks[key].errand, waker);
+        if self.flush.is_running() {
+            // The flush may have set it aside.
+            let position = self.unqueue(key);
+            self.requeue(core, key, position);
+        }
     }
 
     /// Queues a task that is in no queue.
