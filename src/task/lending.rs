@@ -68,9 +68,9 @@ impl Lending {
         self.changed.pop()
     }
 
-    /// Notes that `from` waits for `to`, until either is removed.
+    /// Notes that `from` waits for `to`, until either is removed or `to` is disowned.
     pub(crate) fn link(&mut self, from: PartyKey, to: PartyKey) {
-        if self.parties[to].awaited_by.iter(&self.edges).any(|edge| self.edges[edge].from == from) {
+        if self.is_linked(from, to) {
             return;
         }
         let (outgoing, incoming) = Default::default();
@@ -79,6 +79,22 @@ impl Lending {
         self.parties[to].awaited_by.push_back(&mut self.edges, edge);
         if self.offer(edge).is_some() {
             self.affect(to);
+            self.settle();
+        }
+    }
+
+    /// The edge would be in both lists, and either may be long, so this stops with the shorter.
+    fn is_linked(&self, from: PartyKey, to: PartyKey) -> bool {
+        let outgoing = self.parties[from].awaits.iter(&self.edges);
+        let mut pairs = outgoing.zip(self.parties[to].awaited_by.iter(&self.edges));
+        pairs.any(|(out, into)| self.edges[out].to == to || self.edges[into].from == from)
+    }
+
+    /// For a party whose handle has gone, so that nothing waits for it any more.
+    pub(crate) fn disown(&mut self, party: PartyKey) {
+        self.unlink_awaiters(party);
+        if self.parties[party].lent.is_some() {
+            self.affect(party);
             self.settle();
         }
     }
@@ -92,15 +108,19 @@ impl Lending {
     }
 
     pub(crate) fn remove(&mut self, party: PartyKey) {
-        while let Some(edge) = self.parties[party].awaited_by.front() {
-            self.unlink(edge);
-        }
+        self.unlink_awaiters(party);
         self.affect_awaited(party, |to| to.lent.is_some());
         while let Some(edge) = self.parties[party].awaits.front() {
             self.unlink(edge);
         }
         self.parties.discard(party);
         self.settle();
+    }
+
+    fn unlink_awaiters(&mut self, party: PartyKey) {
+        while let Some(edge) = self.parties[party].awaited_by.front() {
+            self.unlink(edge);
+        }
     }
 
     fn unlink(&mut self, edge: Key<Edge>) {

@@ -269,3 +269,18 @@ fn tasks_that_expedite_each_other_neither_hang_nor_keep_a_loan_alive() {
         game.frames_until(3, || group.is_empty());
     }
 }
+
+#[test]
+fn a_task_that_its_awaiter_has_detached_is_no_longer_raised_through_that_awaiter() {
+    let mut game = Game::new();
+    let (mut work, steps) = background(&game);
+    let awaiter = game.at(Priority::Low).spawn(async move {
+        assert!(timeout(ms(1), &mut work).await.is_err());
+        work.detach();
+        pending::<()>().await
+    });
+    game.frames(4);
+    game.grinder(&game.spawner(), us(100));
+    let _lender = game.at(Priority::High).spawn(expedite(awaiter));
+    assert_eq!(rank(&mut game, &steps), Priority::Low);
+}

@@ -51,6 +51,8 @@ impl Core {
         let is_cancelled = state.jobs[key].is_unwanted();
         if is_cancelled {
             state.take_back(self, key);
+        } else if let (Some(party), _) = state.jobs.claims(key) {
+            state.disown_party(self, party);
         }
         drop(state);
         if is_cancelled {

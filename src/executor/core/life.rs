@@ -89,11 +89,13 @@ impl Core {
     /// Ends the handle's claim on the slot.
     #[inline]
     pub(crate) fn release(&self, key: TaskKey) {
-        let tasks = &mut self.state.borrow_mut().tasks;
-        let slot = &mut tasks[key];
+        let state = &mut *self.state.borrow_mut();
+        let slot = &mut state.tasks[key];
         slot.release();
         if slot.life() == Life::Finished {
-            tasks.discard(key);
+            state.tasks.discard(key);
+        } else if let Some(party) = slot.party {
+            state.disown_party(self, party);
         }
     }
 

@@ -73,6 +73,12 @@ impl State {
         }
     }
 
+    #[inline(never)]
+    pub(super) fn disown_party(&mut self, core: &Core, party: PartyKey) {
+        self.lending.disown(party);
+        self.apply_loans(core);
+    }
+
     fn apply_loans(&mut self, core: &Core) {
         while let Some(role) = self.lending.pop_changed() {
             match role {
