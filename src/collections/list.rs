@@ -62,6 +62,11 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     }
 
     #[inline]
+    pub(crate) fn back(&self) -> Option<Key<T>> {
+        self.head.and(self.tail)
+    }
+
+    #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
         self.head.is_none()
     }

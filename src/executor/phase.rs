@@ -50,7 +50,7 @@ impl Tick<'_, '_> {
                 self.follow(Pick::Turn(leave));
                 let is_refused = self.core.state.borrow().has_refused_branch(call.task);
                 if is_refused && priority != Priority::Critical {
-                    roster.suspect_refusal(&call);
+                    roster.suspect_refusal(&call, forced);
                 }
                 return true;
             }

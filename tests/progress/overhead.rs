@@ -79,3 +79,21 @@ fn a_flush_delivers_a_result_that_a_frame_stopped_it_short_of() {
     game.flush();
     assert!(task.is_finished());
 }
+
+#[test]
+fn a_wrapped_wait_for_a_phase_gets_an_overdue_run_beside_a_bare_one() {
+    let (mut game, physics) = (Game::new(), framewise::Phase::new());
+    let (phase, once) = (physics.clone(), framewise::expedite(physics.wait()));
+    let follow = async move {
+        loop {
+            phase.wait().await;
+        }
+    };
+    let both = futures::future::select(Box::pin(follow), Box::pin(once));
+    let task = game.spawn(heavy(&game, both));
+    for _ in 0..45 {
+        game.frame();
+        game.executor.run_phase(&physics, game.clock.now() + us(400));
+    }
+    assert!(task.is_finished());
+}

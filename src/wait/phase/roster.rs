@@ -1,6 +1,7 @@
 //! Those who wait for one phase on one executor, in the order in which runs serve them.
 
 use std::cell::RefCell;
+use std::mem::take;
 use std::task::Waker;
 
 use crate::collections::{Arena, Key, Links, List, linked};
@@ -35,6 +36,8 @@ pub(crate) struct Entry {
     room: Option<Nanos>,
     /// Its task has had a turn in which it did not fit, and none since that was given for its sake.
     refused: bool,
+    /// It may lie behind a wrapper that was refused, and has had no forced turn since.
+    hidden: bool,
     /// `None` where the task's own waker would do, or once it has been woken.
     waker: Option<Waker>,
 }
@@ -202,8 +205,9 @@ impl Roster {
     /// even if the task no longer polls it.
     pub(crate) fn serve(&self, call: &Call, forced: bool) {
         let waiters = &mut *self.0.borrow_mut();
-        waiters.leader =
-            std::mem::take(&mut waiters.entries[call.entry].refused).then_some(call.entry);
+        let entry = &mut waiters.entries[call.entry];
+        let leads = take(&mut entry.refused) | (forced && take(&mut entry.hidden));
+        waiters.leader = leads.then_some(call.entry);
         if forced {
             waiters.queues[waiters.entries[call.entry].priority].runs_waited = 0;
         }
@@ -212,15 +216,29 @@ impl Roster {
     /// For a waiter whose turn has ended with a branch refused. If it is still there, it may lie
     /// behind a wrapper that checks the budget, so it counts as missed, and leads. One that has
     /// just led without being polled does not lead again at once, or its siblings would starve.
-    pub(crate) fn suspect_refusal(&self, call: &Call) {
+    /// Until it has had a `forced` turn, it also stays ahead of the siblings that this turn refused.
+    pub(crate) fn suspect_refusal(&self, call: &Call, forced: bool) {
         let waiters = &mut *self.0.borrow_mut();
         let has_led = waiters.leader == Some(call.entry);
-        if waiters.entries.get(call.entry).is_some_and(|entry| entry.since < waiters.runs) {
-            waiters.entries[call.entry].refused |= !has_led;
-            if waiters.filed(call.entry) == Filed::Later(waiters.runs) {
-                waiters.refile(call.entry, Filed::Owed, true);
-            }
+        let runs = waiters.runs;
+        if waiters.entries.get(call.entry).is_none_or(|entry| entry.since >= runs) {
+            return;
         }
+        let entry = &mut waiters.entries[call.entry];
+        (entry.refused, entry.hidden) = (entry.refused || !has_led, true);
+        let priority = entry.priority;
+        if waiters.filed(call.entry) != Filed::Later(runs) {
+            return;
+        }
+        let mut siblings = Vec::new();
+        while let Some(last) = waiters.queues[priority].missed.back()
+            && (!forced && waiters.entries[last].task == call.task)
+        {
+            waiters.unfile(last);
+            siblings.push(last);
+        }
+        waiters.refile(call.entry, Filed::Owed, true);
+        siblings.into_iter().rev().for_each(|sibling| waiters.file(sibling, Filed::Owed, true));
     }
 
     /// Puts a waiter that does not fit in `room` ahead of the others for the next run.
@@ -255,6 +273,7 @@ impl Roster {
             since,
             room: None,
             refused: false,
+            hidden: false,
             waker: None,
         });
         waiters.file(key, filed, false);
