@@ -19,23 +19,24 @@ struct Watch<T> {
 struct Wait<T> {
     frames: u32,
     watch: Option<Watch<T>>,
+    /// Its place in the line for the overdue step.
+    ticket: Option<u64>,
 }
 
 impl<T> Default for Wait<T> {
     fn default() -> Self {
-        Self { frames: 0, watch: None }
+        Self { frames: 0, watch: None, ticket: None }
     }
 }
 
 pub(crate) struct Overdue<T> {
     waits: PerLane<Wait<T>>,
-    /// Where the search for an overdue lane starts.
-    rotation: usize,
+    tickets: u64,
 }
 
 impl<T> Default for Overdue<T> {
     fn default() -> Self {
-        Self { waits: PerLane::default(), rotation: 0 }
+        Self { waits: PerLane::default(), tickets: 0 }
     }
 }
 
@@ -84,13 +85,28 @@ impl<T> Overdue<T> {
         self.waits[lane].frames = u32::MAX;
     }
 
-    /// The next lane, in rotation, that had waited for `frames` frames when this one began.
+    pub(crate) fn is_waiting(&self, lane: Lane) -> bool {
+        self.waits[lane].frames > 0
+    }
+
+    /// Hands the wait of a lane that has lost its tasks to another of its priority.
+    pub(crate) fn bequeath(&mut self, lane: Lane, heir: Lane) {
+        self.waits[heir].frames = self.waits[heir].frames.max(self.waits[lane].frames);
+    }
+
+    /// The next lane in line, of those that had waited for `frames` frames when this one began. A lane
+    /// joins at the back, so a task that moves from lane to lane cannot keep getting ahead.
     pub(crate) fn next(&mut self, frames: u32) -> Option<Lane> {
-        let count = Lane::ALL.len();
-        let mut indices = (0..count).map(|step| (self.rotation + step) % count);
-        let index = indices.find(|&index| self.waits[Lane::ALL[index]].frames > frames)?;
-        self.rotation = index + 1;
-        Some(Lane::ALL[index])
+        for lane in Lane::ALL {
+            let wait = &mut self.waits[lane];
+            self.tickets += 1;
+            wait.ticket = (wait.frames > frames).then(|| wait.ticket.unwrap_or(self.tickets));
+        }
+        let in_line = Lane::ALL.into_iter().filter(|&lane| self.waits[lane].ticket.is_some());
+        let lane = in_line.min_by_key(|&lane| self.waits[lane].ticket)?;
+        self.tickets += 1;
+        self.waits[lane].ticket = Some(self.tickets);
+        Some(lane)
     }
 }
 

@@ -156,7 +156,8 @@ impl State {
         match self.queues.position(slot).lane().filter(|_| slot.priority() == Priority::Critical) {
             Some(lane) if !self.set_aside(core, key) => {
                 let leave = Leave::forced(key, Some(lane), Occasion::Critical, Grant::Deadline);
-                Pick::Turn(Leave { ground: self.ground_of_forced_turn(key, lane), ..leave })
+                let ground = if self.is_next(key, lane) { Ground::Order } else { Ground::Forced };
+                Pick::Turn(Leave { ground, ..leave })
             }
             _ => Pick::Again,
         }
@@ -164,17 +165,15 @@ impl State {
 
     /// A forced turn of the task that was next anyway counts as one in the usual order. Otherwise a
     /// game with no time for other turns would leave the same account first for ever.
-    fn ground_of_forced_turn(&mut self, key: TaskKey, lane: Lane) -> Ground {
-        let is_next =
-            self.queues.has_accounts() && self.queues.first_in(&self.tasks, lane) == Some(key);
-        if is_next { Ground::Order } else { Ground::Forced }
+    fn is_next(&mut self, key: TaskKey, lane: Lane) -> bool {
+        self.queues.has_accounts() && self.queues.first_in(&self.tasks, lane) == Some(key)
     }
 
     /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
     pub(in crate::executor) fn count_waits(&mut self) {
+        self.end_idle_waits();
         for lane in Lane::ALL {
             if self.queues.len_of(lane) == 0 {
-                self.overdue.reset(lane);
                 continue;
             }
             self.overdue.count_frame(lane);
@@ -188,9 +187,16 @@ impl State {
         }
     }
 
-    /// Ends the wait of each lane that a tick has emptied, even if only by moving tasks aside.
+    /// Ends the wait of each lane that a tick has emptied, even if only by moving tasks aside. Its
+    /// priority's wait goes on, if that still has work.
     pub(in crate::executor) fn end_idle_waits(&mut self) {
         for lane in Lane::ALL.into_iter().filter(|&lane| self.queues.len_of(lane) == 0) {
+            if self.overdue.is_waiting(lane) {
+                let mut kin = Lane::ALL.into_iter().filter(|it| it.priority() == lane.priority());
+                if let Some(heir) = kin.find(|&other| self.queues.len_of(other) > 0) {
+                    self.overdue.bequeath(lane, heir);
+                }
+            }
             self.overdue.reset(lane);
         }
     }
@@ -212,7 +218,7 @@ impl State {
         let site = self.next_site(&self.tasks[key]);
         let trial = self.watched_room(lane, key).map(|room| (site, Trial { room, excused: true }));
         let leave = Leave::forced(key, Some(lane), Occasion::Overdue, Grant::Deadline);
-        let ground = self.ground_of_forced_turn(key, lane);
+        let ground = if self.is_next(key, lane) { Ground::Overdue } else { Ground::Forced };
         Pick::Turn(Leave { allowance: 0, trial, ground, ..leave })
     }
 
