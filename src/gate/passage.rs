@@ -300,6 +300,12 @@ impl Passage {
         self.unseen_head.filter(|_| !self.has_blind_spot)
     }
 
+    /// The head, if it has not been polled and may lie behind the await that has these `terms`.
+    #[inline]
+    pub(crate) fn head_behind(&self, terms: &Terms) -> Option<RefusalKey> {
+        self.unseen_head.filter(|_| terms.is_idle_probe)
+    }
+
     pub(crate) fn has_refused(&self) -> bool {
         self.refused
     }

@@ -28,6 +28,8 @@ pub(crate) struct Refusal {
     waker: Option<Waker>,
     /// It holds back the result of a task or a job.
     has_result: bool,
+    /// Its number in the order in which branches were first refused.
+    serial: u64,
 }
 
 linked!(Refusal, (), links);
@@ -45,7 +47,10 @@ pub(crate) enum Rank {
 }
 
 #[derive(Default)]
-pub(crate) struct Refusals(Arena<Refusal>);
+pub(crate) struct Refusals {
+    all: Arena<Refusal>,
+    serials: u64,
+}
 
 impl Refusals {
     /// The refusal that counts for `task` among those that begin with `first`, and its rank.
@@ -56,8 +61,8 @@ impl Refusals {
         task: TaskKey,
         slot: &Slot,
     ) -> (Option<RefusalKey>, Rank) {
-        let twins = || iter::successors(first, |&key| self.0[key].twin);
-        let of = |task| twins().find(|&key| self.0[key].task == task);
+        let twins = || iter::successors(first, |&key| self.all[key].twin);
+        let of = |task| twins().find(|&key| self.all[key].task == task);
         match (of(Some(task)), slot.refused.front()) {
             (Some(key), head) => {
                 (Some(key), if head == Some(key) { Rank::Head } else { Rank::Behind })
@@ -72,7 +77,7 @@ impl Refusals {
     /// The site of the step that the task's head wants to start.
     #[inline]
     pub(crate) fn head_site(&self, slot: &Slot) -> Option<SiteKey> {
-        slot.refused.front().map(|head| self.0[head].site)
+        slot.refused.front().map(|head| self.all[head].site)
     }
 
     /// Gives a branch a place in the task's list, unless it has one. `first` names all its refusals.
@@ -85,41 +90,55 @@ impl Refusals {
     ) -> RefusalKey {
         let (found, rank) = self.find(*first, task, slot);
         let key = found.unwrap_or_else(|| {
-            let (links, twin) = (Links::default(), *first);
-            *first.insert(self.0.insert(Refusal {
+            self.serials += 1;
+            let (links, twin, serial) = (Links::default(), *first, self.serials);
+            *first.insert(self.all.insert(Refusal {
                 links,
                 task: None,
                 twin,
                 site,
                 waker: None,
                 has_result,
+                serial,
             }))
         });
-        let refusal = &mut self.0[key];
+        let refusal = &mut self.all[key];
         (refusal.task, refusal.site, refusal.has_result) = (Some(task), site, has_result);
         match rank {
             Rank::Head | Rank::Behind => {}
-            // It has waited longer than any that is still in the list.
-            Rank::Loose => slot.refused.push_front(&mut self.0, key),
-            Rank::Alone | Rank::Newcomer => slot.refused.push_back(&mut self.0, key),
+            Rank::Loose => self.put_back(slot, key),
+            Rank::Alone | Rank::Newcomer => slot.refused.push_back(&mut self.all, key),
         }
         key
     }
 
+    /// Puts a loose refusal at the front, but behind the head if that is its elder.
+    fn put_back(&mut self, slot: &mut Slot, key: RefusalKey) {
+        let is_elder = |&head: &RefusalKey| self.all[head].serial < self.all[key].serial;
+        let elder = slot.refused.front().filter(is_elder);
+        slot.refused.push_front(&mut self.all, key);
+        elder.into_iter().for_each(|elder| self.move_to_front(slot, elder));
+    }
+
     pub(crate) fn move_to_front(&mut self, slot: &mut Slot, key: RefusalKey) {
-        slot.refused.remove(&mut self.0, key);
-        slot.refused.push_front(&mut self.0, key);
+        slot.refused.remove(&mut self.all, key);
+        slot.refused.push_front(&mut self.all, key);
+    }
+
+    /// Changes the site that a refusal is judged by, until it is refused again.
+    pub(crate) fn set_site(&mut self, key: RefusalKey, site: SiteKey) {
+        self.all[key].site = site;
     }
 
     /// Returns the waker that it replaces, to be dropped.
     pub(crate) fn set_waker(&mut self, key: RefusalKey, waker: Option<Waker>) -> Option<Waker> {
-        std::mem::replace(&mut self.0[key].waker, waker)
+        std::mem::replace(&mut self.all[key].waker, waker)
     }
 
     /// Lets a refusal out of its task's list.
     pub(crate) fn loosen(&mut self, slot: &mut Slot, key: RefusalKey) {
-        slot.refused.remove(&mut self.0, key);
-        self.0[key].task = None;
+        slot.refused.remove(&mut self.all, key);
+        self.all[key].task = None;
     }
 
     /// Forgets one refusal. Returns its twin, its task, and its waker, which is to be dropped.
@@ -128,17 +147,17 @@ impl Refusals {
         tasks: &mut Arena<Slot>,
         key: RefusalKey,
     ) -> (Option<RefusalKey>, Option<TaskKey>, Option<Waker>) {
-        if let Some(task) = self.0[key].task {
-            tasks[task].refused.remove(&mut self.0, key);
+        if let Some(task) = self.all[key].task {
+            tasks[task].refused.remove(&mut self.all, key);
         }
-        let Refusal { twin, task, waker, .. } = self.0.remove(key);
+        let Refusal { twin, task, waker, .. } = self.all.remove(key);
         (twin, task, waker)
     }
 
     /// The waker of the task's head, to be woken.
     #[inline]
     pub(crate) fn call_head(&mut self, slot: &Slot) -> Option<Waker> {
-        self.0[slot.refused.front()?].waker.take()
+        self.all[slot.refused.front()?].waker.take()
     }
 
     /// Takes the wakers of all the task's refused branches, to be woken. They keep their places.
@@ -160,9 +179,9 @@ impl Refusals {
     ) {
         let mut next = slot.refused.front();
         while let Some(key) = next {
-            next = List::<_>::after(&self.0, key);
-            let Some(loosen) = chosen(&self.0[key]) else { continue };
-            wakers.extend(self.0[key].waker.take());
+            next = List::<_>::after(&self.all, key);
+            let Some(loosen) = chosen(&self.all[key]) else { continue };
+            wakers.extend(self.all[key].waker.take());
             if loosen {
                 self.loosen(slot, key);
             }
@@ -171,6 +190,6 @@ impl Refusals {
 
     /// Checks that the task's list holds its own refusals only.
     pub(crate) fn check(&self, task: TaskKey, slot: &Slot) {
-        assert!(slot.refused.iter(&self.0).all(|key| self.0[key].task == Some(task)));
+        assert!(slot.refused.iter(&self.all).all(|key| self.all[key].task == Some(task)));
     }
 }

@@ -13,7 +13,8 @@ enum Decision {
     Go { old: Option<Waker>, next: Option<Waker> },
     /// Leave the branch's waker with its refusal. With `bail`, wake it too, which makes
     /// `FuturesUnordered` stop polling its siblings.
-    Wait { refusal: RefusalKey, bail: bool },
+    /// A head that is `hidden` behind the branch needs that waker too, to be reached again.
+    Wait { refusal: RefusalKey, hidden: Option<RefusalKey>, bail: bool },
     /// Stay pending with nothing to do, as its phase will try again.
     Stop,
     /// The task is cancelled. The branch may be inside a shared future, whose other awaiters this
@@ -36,7 +37,10 @@ impl Core {
                 next.into_iter().for_each(wake);
                 return Poll::Ready(());
             }
-            Decision::Wait { refusal, bail } => {
+            Decision::Wait { refusal, hidden, bail } => {
+                if let Some(head) = hidden {
+                    self.keep_waker(head, waker);
+                }
                 if self.keep_waker(refusal, waker) && bail {
                     waker.wake_by_ref();
                 }
@@ -97,6 +101,7 @@ impl State {
         let found = self.refusals.find(request.refusal, key, slot);
         let terms = passage.terms(request, cause, found);
         let (turn_end, in_order) = (passage.end(), terms.in_order);
+        let hidden_head = passage.head_behind(&terms);
         let standing = match slot.life() {
             Life::Live => self.groups.standing(slot),
             Life::Cancelled | Life::Finished => Standing::Cancelled,
@@ -124,7 +129,14 @@ impl State {
                 }
                 Decision::Go { old: old.flatten(), next }
             }
-            Verdict::Paused | Verdict::Behind | Verdict::DoesNotFit | Verdict::TurnOver => {
+            verdict @ (Verdict::Paused
+            | Verdict::Behind
+            | Verdict::DoesNotFit
+            | Verdict::TurnOver) => {
+                if let Some(head) = hidden_head.filter(|_| verdict == Verdict::DoesNotFit) {
+                    // No turn can reach the head before this fits, so picks must judge this instead.
+                    self.refusals.set_site(head, site);
+                }
                 let passage = self.passage(core);
                 passage.refuse(cause, &terms);
                 turn.wish(Wish::Event, request.at);
@@ -136,7 +148,7 @@ impl State {
                 if request.goes_first && found.1 != Rank::Head {
                     self.refusals.move_to_front(&mut self.tasks[key], refusal);
                 }
-                Decision::Wait { refusal, bail }
+                Decision::Wait { refusal, hidden: hidden_head, bail }
             }
         }
     }

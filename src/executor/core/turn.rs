@@ -78,15 +78,15 @@ impl State {
             }
             self.followers.tell(slot, News::PhaseTurn, wakers);
         }
-        if occasion != Occasion::Drop {
-            wakers.extend(self.refusals.call_head(slot));
-        }
-        let head = slot.refused.front();
         if occasion == Occasion::Flush {
             self.flush.spend(slot.errand);
             // Results do not wait for their place in a flush.
             self.refusals.dismiss(slot, true, wakers);
         }
+        if occasion != Occasion::Drop {
+            wakers.extend(self.refusals.call_head(slot));
+        }
+        let head = slot.refused.front();
         self.running =
             Running { start: now, elsewhere: (!site.1).then_some(site.0), lane, grant, ground };
         core.turn.begin(key, slot.waiting_at(), site.1);
