@@ -90,6 +90,18 @@ impl Lending {
         pairs.any(|(out, into)| self.edges[out].to == to || self.edges[into].from == from)
     }
 
+    /// The tasks that wait for `party`, themselves or through an `Expedite`.
+    pub(crate) fn awaiters(&self, party: PartyKey) -> impl Iterator<Item = TaskKey> {
+        let sources = |party: PartyKey| {
+            self.parties[party].awaited_by.iter(&self.edges).map(|edge| self.edges[edge].from)
+        };
+        let lenders = sources(party).filter(|&from| self.parties[from].role == Role::Expedite);
+        sources(party).chain(lenders.flat_map(sources)).filter_map(|from| {
+            let Role::Task(task, _) = self.parties[from].role else { return None };
+            Some(task)
+        })
+    }
+
     /// For a party whose handle has gone, so that nothing waits for it any more.
     pub(crate) fn disown(&mut self, party: PartyKey) {
         self.unlink_awaiters(party);

@@ -13,7 +13,7 @@ use crate::policy::{NEVER, Position, Slice};
 use crate::report::{Line, spans};
 use crate::task::error::{Payload, TaskError, dispose};
 use crate::task::lending::Role;
-use crate::task::slot::{Options, TaskRef};
+use crate::task::slot::{Life, Options, TaskKey};
 
 const LOST: &str = "the external pool dropped this job without running it";
 
@@ -117,8 +117,12 @@ impl Core {
         }
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
+        // Inside a shared future it has other awaiters than the one that polled it last.
+        let last = settled.awaiter.and_then(|task| state.find_live(task));
+        let all = settled.party.into_iter().flat_map(|party| state.lending.awaiters(party));
+        let others = Vec::from_iter(all.filter(|&task| Some(task) != last));
         state.end_party(self, settled.party);
-        settled.awaiter.into_iter().for_each(|task| state.owe_turn(self, task));
+        last.into_iter().chain(others).for_each(|task| state.owe_turn(self, task));
         drop(guard);
 
         settled.waker.into_iter().for_each(wake);
@@ -166,10 +170,10 @@ impl Core {
 
 impl State {
     /// Makes sure that a task for which a job's result has come gets a turn, even in a flush.
-    fn owe_turn(&mut self, core: &Core, task: TaskRef) {
-        let Some(key) = self.find_live(task).filter(|&key| core.turn.task() != Some(key)) else {
+    fn owe_turn(&mut self, core: &Core, key: TaskKey) {
+        if self.tasks[key].life() != Life::Live || core.turn.task() == Some(key) {
             return;
-        };
+        }
         match self.queues.position(&self.tasks[key]) {
             Position::Parked => return self.flush.woken(&mut self.tasks[key].errand, None),
             // The flush may have set it aside.
