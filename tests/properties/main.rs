@@ -10,6 +10,7 @@ mod probes;
 mod program;
 mod progress;
 mod referee;
+mod regressions;
 mod script;
 mod stage;
 mod steady;

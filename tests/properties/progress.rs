@@ -259,7 +259,13 @@ impl Model {
         for task in [task, family] {
             self.tasks[task].longest_step = self.tasks[task].longest_step.max(step);
         }
-        self.for_each_watch(|_, _, watch| watch.others.entry(family).or_default().time += time);
+        // A task keeps its place in its queue through a turn in a phase, so that is not its turn there.
+        let in_phase = matches!(self.kind(), Some(Kind::Phase(_)));
+        self.for_each_watch(|_, _, watch| {
+            if !in_phase || watch.phase.is_some() {
+                watch.others.entry(family).or_default().time += time;
+            }
+        });
     }
 
     pub fn end_wait(&mut self, stamp: u64) {

@@ -232,7 +232,8 @@ fn frames_do_not_stay_idle_beside_work_whose_recent_steps_would_have_fitted() {
                     if stepped { MEMORY.div_duration_f64(us(worker.after)) as usize } else { 0 };
                 let most = all.iter().rev().take(count.max(RECENT)).max();
                 // An estimate has a margin where costs vary.
-                let fits = most.is_some_and(|&most| most * 9 / 8 < left);
+                // And it is that of the task's type until the task has taken two steps itself.
+                let fits = all.len() >= 2 && most.is_some_and(|&most| most * 9 / 8 < left);
                 *idle = if fits && !(stepped && worker.once_a_frame) { *idle + 1 } else { 0 };
                 ensure!(*idle <= LONG, "{worker:?} waits in frame {frame}, with {left:?} to spare");
             }
