@@ -57,6 +57,11 @@ struct Address {
     future: Cell<Option<NonNull<dyn InPlace>>>,
 }
 
+// SAFETY: wakers take it to other threads, and point 5 of the module's docs says why they may.
+unsafe impl Send for Address {}
+// SAFETY: likewise.
+unsafe impl Sync for Address {}
+
 impl Address {
     #[inline(always)]
     fn belongs_to(&self, core: &Core) -> bool {
