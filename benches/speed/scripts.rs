@@ -41,9 +41,9 @@ fn own_cost() -> u64 {
 
 pub fn ours() -> Subject {
     let (mut executor, count) = (Executor::new(), Count::default());
-    let own_cost = own_cost();
+    let (own_cost, clock) = (own_cost(), Clock::new());
     let script = |_| {
-        let (group, clock, count) = (executor.group(), Clock::new(), count.clone());
+        let (group, clock, count) = (executor.group(), clock.clone(), count.clone());
         group.spawn_detached(async move {
             loop {
                 step(&clock, &count, own_cost);
@@ -61,9 +61,9 @@ pub fn ours() -> Subject {
 
 pub fn theirs() -> Subject {
     let (mut peer, frames, count) = (AsyncExecutor::new(), Frames::new(), Count::default());
-    let own_cost = own_cost();
+    let (own_cost, clock) = (own_cost(), Clock::new());
     for _ in 0..SCRIPTS {
-        let (frames, clock, count) = (frames.clone(), Clock::new(), count.clone());
+        let (frames, clock, count) = (frames.clone(), clock.clone(), count.clone());
         peer.spawn(async move {
             loop {
                 step(&clock, &count, own_cost);

@@ -53,15 +53,7 @@ impl<T> Arena<T> {
         (key, entry.as_mut().unwrap_or_else(|| stale()))
     }
 
-    /// Like `remove`, but drops the value in its place.
-    #[inline]
-    pub(crate) fn discard(&mut self, key: Key<T>) {
-        debug_assert!(self.get(key).is_some());
-        self.entries[key] = None;
-        self.reuse(key);
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, key: Key<T>) -> T {
         self.reuse(key);
         self.entries[key].take().unwrap_or_else(|| stale())
@@ -77,6 +69,12 @@ impl<T> Arena<T> {
     #[inline]
     pub(crate) fn get(&self, key: Key<T>) -> Option<&T> {
         self.entries[key].as_ref()
+    }
+
+    /// Where an entry is, without a look at it.
+    #[inline(always)]
+    pub(crate) fn place(&self, key: Key<T>) -> *const Option<T> {
+        &raw const self.entries[key]
     }
 
     /// The most that it has ever held.

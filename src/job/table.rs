@@ -221,7 +221,7 @@ impl Jobs {
         }
         let (waker, awaiter, party) = (job.waker.take(), job.awaiter.take(), job.party.take());
         if !job.has_handle {
-            self.all.discard(key);
+            self.all.remove(key);
             return Settled { waker, awaiter: None, party, unwanted: result };
         }
         job.stage = result.map_or(Stage::Abandoned, Stage::Done);

@@ -49,6 +49,14 @@ impl History {
         self.work_out(key, site, budget)
     }
 
+    /// A quick bound on `expected`, if the task's own steps at `key` decide that. It holds in any tick
+    /// that has room for it.
+    #[inline(always)]
+    pub(crate) fn at_most(&self, key: SiteKey) -> Option<Expected> {
+        (self.site == Some(key) && self.own.is_confirmed())
+            .then(|| Expected::exactly(2 * self.own.peak()))
+    }
+
     #[inline]
     fn work_out(&self, key: SiteKey, site: &Site, budget: Nanos) -> Expected {
         let shared = site.estimate();

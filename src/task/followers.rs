@@ -73,7 +73,7 @@ impl Followers {
         if let Some((_, list)) = self.all[key].task {
             self.lists[list].remove(&mut self.all, key);
         }
-        self.all.discard(key);
+        self.all.remove(key);
     }
 
     pub(crate) fn tell(&mut self, slot: &mut Slot, news: News, wakers: &mut Vec<Waker>) {
@@ -85,7 +85,7 @@ impl Followers {
             while let Some(key) = self.lists[list].pop_front(&mut self.all) {
                 self.all[key].task = None;
             }
-            self.lists.discard(list);
+            self.lists.remove(list);
             slot.followers = None;
         }
     }

@@ -84,7 +84,7 @@ impl<T> Claim<T> {
 }
 
 impl<T> Drop for Claim<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if self.outlet.is_attached() && self.let_go() {
             self.core.cancel(self.key);
@@ -111,9 +111,9 @@ impl<T> Task<T> {
     ///
     /// A panic reaches the failure hook, but a result is dropped unseen. For a task that returns a
     /// `Result`, see [`detach_and_report`](Self::detach_and_report).
-    #[inline]
-    pub fn detach(mut self) {
-        if let Stage::Spawned(claim) = &mut self.stage {
+    #[inline(always)]
+    pub fn detach(self) {
+        if let Stage::Spawned(mut claim) = self.stage {
             claim.let_go();
         }
     }

@@ -125,7 +125,7 @@ impl Lending {
         while let Some(edge) = self.parties[party].awaits.front() {
             self.unlink(edge);
         }
-        self.parties.discard(party);
+        self.parties.remove(party);
         self.settle();
     }
 
@@ -139,7 +139,7 @@ impl Lending {
         let Edge { from, to, .. } = self.edges[edge];
         self.parties[from].awaits.remove(&mut self.edges, edge);
         self.parties[to].awaited_by.remove(&mut self.edges, edge);
-        self.edges.discard(edge);
+        self.edges.remove(edge);
     }
 
     /// What is lent along `edge`.

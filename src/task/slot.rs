@@ -202,6 +202,11 @@ impl Slot {
         self.cell.as_ref().is_some_and(TaskCell::is_woken)
     }
 
+    #[inline(always)]
+    pub(crate) fn prefetch_cell(&self) {
+        self.cell.iter().for_each(TaskCell::prefetch);
+    }
+
     /// The site at which its next turn begins, and whether that is an await that it is sure to
     /// reach before it does anything else.
     #[inline(always)]
@@ -292,6 +297,13 @@ impl Slot {
     pub(crate) fn finish(&mut self) -> Life {
         debug_assert!(self.life != Life::Finished && self.cell.is_none());
         std::mem::replace(&mut self.life, Life::Finished)
+    }
+
+    /// Drops it without first copying all of it.
+    #[inline(always)]
+    pub(crate) fn dismantle(self) {
+        let Self { group, name, .. } = self;
+        drop((group, name));
     }
 
     pub(crate) fn watch(&mut self) {

@@ -64,22 +64,28 @@ impl<F: Future> Supervised<F> {
     ) -> Option<Waker> {
         let Stage::Running { core, waker, .. } = self.as_mut().project() else { return None };
         let (core, waker) = (core.clone(), waker.take());
-        let mut result = match outcome {
+        let result = match outcome {
             Some(outcome) => outcome.map_err(|payload| core.task_panicked(payload)),
             None => Err(core.cancellation()),
         };
-        match catch(|| self.set(Self::Ended { core: core.clone(), result: None })) {
-            Ok(()) => {}
-            // Only a task's first failure is reported.
-            Err(payload) if has_failed(&result) => drop(dispose(payload)),
-            Err(payload) => {
-                drop(dispose(mem::replace(&mut result, Err(core.task_panicked(payload)))))
-            }
-        }
-        if let Stage::Ended { result: place, .. } = self.project() {
-            *place = Some(result);
+        // The new stage is written even if dropping the old one panics.
+        if let Err(payload) = catch(|| self.set(Self::Ended { core, result: Some(result) })) {
+            self.destructor_panicked(payload);
         }
         waker
+    }
+
+    #[cold]
+    fn destructor_panicked(self: Pin<&mut Self>, payload: Payload) {
+        let Stage::Ended { core, result: Some(result) } = self.project() else {
+            unreachable!("the future has just ended")
+        };
+        // Only a task's first failure is reported.
+        if has_failed(result) {
+            dispose(payload);
+        } else {
+            dispose(mem::replace(result, Err(core.task_panicked(payload))));
+        }
     }
 
     /// The result for the handle, after `step` has been ready. If there is no handle, the result is

@@ -93,7 +93,7 @@ impl Core {
         let slot = &mut state.tasks[key];
         slot.release();
         if slot.life() == Life::Finished {
-            state.tasks.discard(key);
+            state.forget(key);
         } else if let Some(party) = slot.party {
             state.disown_party(self, party);
         }
@@ -142,7 +142,7 @@ impl Core {
             state.groups.dismiss(&mut state.tasks, key);
         }
         if handle.is_gone() {
-            state.tasks.discard(key);
+            state.tasks.remove(key).dismantle();
         }
         guard
     }
@@ -170,7 +170,7 @@ impl Core {
         state.end_party(self, party);
         let watcher = state.watchers.remove(&key);
         if handle.is_gone() {
-            state.tasks.discard(key);
+            state.tasks.remove(key).dismantle();
         }
         group.count_out();
         drop(guard);
@@ -209,6 +209,12 @@ impl State {
         self.census.tasks += 1;
         self.census.shrinkage.add();
         self.groups.enrol(&mut self.tasks, &options.group, key);
+    }
+
+    /// Apart, so that releasing a task that runs on is short.
+    #[inline(never)]
+    fn forget(&mut self, key: TaskKey) {
+        self.tasks.remove(key).dismantle();
     }
 
     /// Queues a live task to be dropped, ahead of other clean-up if that has led to it.

@@ -49,11 +49,17 @@ pub(super) fn case(
     now: Nanos,
     grant: Grant,
 ) -> Case {
+    case_of(budget, slot.history.expected(site, || &sites[site], budget.scale()), now, grant)
+}
+
+/// The same, for a step whose cost is known.
+#[inline(always)]
+pub(super) fn case_of(budget: &Budget, expected: Expected, now: Nanos, grant: Grant) -> Case {
     Case {
         now,
         deadline: budget.deadline(),
         turn_end: NEVER,
-        expected: slot.history.expected(site, || &sites[site], budget.scale()),
+        expected,
         grant,
         standing: Standing::Free,
         in_order: true,

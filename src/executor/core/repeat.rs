@@ -8,13 +8,14 @@
 use std::rc::Rc;
 
 use super::measure::{is_sampled, learn};
-use super::pick::case;
+use super::pick::{case, case_of};
 use super::turn::Running;
 use super::{Core, State};
+use crate::collections::Linked;
 use crate::gate::{Step, Wish};
-use crate::policy::{Grant, Lane, Nanos, Position, Reason, Sites, TINY, Verdict};
+use crate::policy::{Case, Grant, Lane, Nanos, Position, Queued, Reason, Sites, TINY, Verdict};
 use crate::report::tally::Tally;
-use crate::task::cell::{TaskCell, Turned};
+use crate::task::cell::{TaskCell, Turned, prefetch};
 use crate::task::slot::{Habit, Slot, TaskKey};
 
 impl State {
@@ -29,11 +30,32 @@ impl State {
     #[inline(never)]
     fn begin_repeat(&mut self, core: &Core, key: TaskKey, now: Nanos) -> Option<TaskCell> {
         let slot = Some(&mut self.tasks[key]).filter(|slot| slot.habit() != Habit::None)?;
-        let case = case((&self.budget, &self.sites), slot, slot.resumes_at().0, now, Grant::Slice);
-        if case.judge() != Verdict::Go || !self.groups.is_free_once_swept(slot) {
+        let site = slot.next()?;
+        let goes = |case: Case| case.judge() == Verdict::Go;
+        let is_far_from_late = slot
+            .history
+            .at_most(site)
+            .is_some_and(|most| goes(case_of(&self.budget, most, now, Grant::Slice)));
+        let fits = is_far_from_late
+            || goes(case((&self.budget, &self.sites), slot, site, now, Grant::Slice));
+        if !fits || !self.groups.is_free_once_swept(slot) {
             return None;
         }
-        begin(&mut self.running, core, (key, slot), now)
+        let next = Linked::<Queued>::links(slot).next();
+        let cell = begin(&mut self.running, core, (key, slot), now);
+        next.inspect(|&next| self.prefetch_from(next));
+        cell
+    }
+
+    /// Thousands of tasks do not fit in the cache, and a step that is not tiny is too long for the
+    /// processor to see past. So each such turn fetches the next one's cell, and the slot after that.
+    #[inline(always)]
+    fn prefetch_from(&self, next: TaskKey) {
+        let slot = &self.tasks[next];
+        slot.prefetch_cell();
+        if let Some(after) = Linked::<Queued>::links(slot).next() {
+            prefetch(self.tasks.place(after));
+        }
     }
 
     /// Ends a repeat, unless it has run over its slice.

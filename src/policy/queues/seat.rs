@@ -36,12 +36,13 @@ impl Position {
 
 /// The part of a task that the queues own.
 #[derive(Default)]
+#[repr(C)] // With its padding last, a new slot would be built on the stack and then copied.
 pub(crate) struct Seat {
     pub(super) position: Position,
     /// The account in whose queues it is, or last was. `None` is the root.
     pub(super) account: Option<AccountKey>,
     /// For `NextFrame`, the frame in which that was true: whole lists move without a visit to their
-    /// tasks, so in any later frame it means `Ready`. For `Held`, its number in the order of holding.
+    /// tasks, so in any later frame it means `Ready`. On a shelf, its number in the order of holding.
     pub(super) stamp: u32,
 }
 

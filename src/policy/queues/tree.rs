@@ -37,7 +37,7 @@ impl<T: Seated> Queues<T> {
     pub(crate) fn close_account(&mut self, key: AccountKey) {
         debug_assert!(self.account(Some(key)).occupied().is_empty());
         self.account_count -= 1;
-        self.accounts.discard(key.cast());
+        self.accounts.remove(key.cast());
     }
 
     /// Moves an account below one that has been opened for a group between it and its parent.
