@@ -93,6 +93,32 @@ fn a_task_stopped_by_the_deadline_keeps_its_place_and_the_rest_of_its_slice() {
 }
 
 #[test]
+fn a_stopped_task_stays_ahead_of_those_that_began_in_its_gaps() {
+    // Ten steps of 200 µs end exactly at the deadline.
+    for (first, step) in [(us(5), us(300)), (us(20), us(70)), (us(50), us(200))] {
+        let (mut game, steps) =
+            (Game::with(|builder| builder.overdue_after(u32::MAX)), Log::default());
+        let searches = game.spawner().with_time_slice(Duration::MAX);
+        for index in 0..8 {
+            let (clock, steps) = (game.clock.clone(), steps.clone());
+            let search = async move {
+                clock.advance(first);
+                for _ in 0..100 {
+                    yield_if_needed().await;
+                    clock.advance(step);
+                    steps.push(index);
+                }
+            };
+            searches.spawn(search).detach();
+        }
+        game.frames_until(200, || steps.len() == 800);
+        let mut order = steps.take();
+        order.dedup();
+        assert_eq!(order, Vec::from_iter(0..8), "steps of {step:?}");
+    }
+}
+
+#[test]
 fn a_slice_of_zero_is_one_step_a_turn() {
     let mut game = Game::new();
     let spawner = game.spawner().with_time_slice(Duration::ZERO);

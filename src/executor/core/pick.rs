@@ -76,6 +76,12 @@ impl State {
         self.refusals.head_site(slot).unwrap_or_else(|| slot.resumes_at().0)
     }
 
+    /// That site, and what the step is expected to cost.
+    pub(super) fn next_step(&self, slot: &Slot) -> (SiteKey, Nanos) {
+        let site = self.next_site(slot);
+        (site, self.case(slot, site, 0, Grant::Nothing).expected.bare)
+    }
+
     /// Moves a task aside if its group has been cancelled or paused, and says whether it did.
     fn set_aside(&mut self, core: &Core, key: TaskKey) -> bool {
         match self.groups.standing(&self.tasks[key]) {

@@ -298,7 +298,8 @@ impl State {
             Some(lane) => {
                 let lane = Lane::new(slot.priority(), lane.reason());
                 self.criticals.note(key, slot);
-                self.queues.push_front(&mut self.tasks, key, lane);
+                let step = self.next_step(&self.tasks[key]);
+                self.queues.put_back(&mut self.tasks, (key, lane), step);
             }
             None => self.enqueue_ready(core, key),
         }

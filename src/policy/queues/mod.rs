@@ -111,13 +111,19 @@ impl<T: Seated> Queues<T> {
         self.account(account).queues[lane].link_next_frame(task, key)
     }
 
-    pub(crate) fn push_front(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane) {
+    /// Gives a task its place in `lane` again that was stopped in its turn, before `step`.
+    pub(crate) fn put_back(
+        &mut self,
+        tasks: &mut Arena<T>,
+        (key, lane): (Key<T>, Lane),
+        step: (SiteKey, Nanos),
+    ) {
         let seat = tasks[key].seat_mut();
         debug_assert!(seat.is_out());
         seat.position = Position::Ready(lane);
         let account = seat.account;
         self.count_in(account, lane, 1);
-        self.account(account).queues[lane].push_front(tasks, key);
+        self.account(account).queues[lane].put_back(tasks, key, step);
     }
 
     /// Takes a task out of whichever lane it is in, if any.
@@ -202,9 +208,9 @@ impl<T: Seated> Queues<T> {
     ) {
         let (key, lane) = (choice.task, choice.lane);
         let account = tasks[key].seat().account;
+        tasks[key].seat_mut().position = Position::Held(lane);
         if self.account(account).queues[lane].hold(tasks, key, step, room) {
-            let seat = tasks[key].seat_mut();
-            (seat.position, seat.stamp) = (Position::Held(lane), self.holds);
+            tasks[key].seat_mut().stamp = self.holds;
             self.holds = self.holds.wrapping_add(1);
         }
         self.floor_unpaid |= matches!(choice.ground, Ground::Floor(_));

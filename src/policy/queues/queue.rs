@@ -3,6 +3,9 @@
 //! A task whose step does not fit moves to a *shelf*, with others of the same site and about the
 //! same cost. It stays there from tick to tick, ahead of those that were behind it. A tick looks
 //! only at the first few on each shelf, so any number of large steps cost it almost nothing.
+//!
+//! A task that comes off a shelf and is stopped in its turn goes back to one, and keeps its stamp. So
+//! it stays ahead of those that were held after it.
 
 use super::{Queued, Seated};
 use crate::collections::{Arena, Joint, Key, List};
@@ -25,6 +28,12 @@ struct Shelf<T> {
     passed: u8,
 }
 
+impl<T> Shelf<T> {
+    fn takes(&self, site: SiteKey, cost: Nanos) -> bool {
+        self.site == site && self.class == class(cost)
+    }
+}
+
 pub(super) struct Queue<T> {
     ready: List<T, Queued>,
     next_frame: List<T, Queued>,
@@ -33,6 +42,8 @@ pub(super) struct Queue<T> {
     shelves: Vec<Shelf<T>>,
     /// No shelf has anything more to offer in this tick.
     shelves_done: bool,
+    /// The latest candidate of this tick and its stamp, if that was on a shelf.
+    offered: Option<(Key<T>, u32)>,
     /// All that are ready, held or aside.
     len: u32,
     next_frame_len: u32,
@@ -40,8 +51,9 @@ pub(super) struct Queue<T> {
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let (ready, next_frame, aside, shelves) = Default::default();
-        Self { ready, next_frame, aside, shelves, shelves_done: true, len: 0, next_frame_len: 0 }
+        let (ready, next_frame, aside, shelves, offered) = Default::default();
+        let (len, next_frame_len) = (0, 0);
+        Self { ready, next_frame, aside, shelves, shelves_done: true, offered, len, next_frame_len }
     }
 }
 
@@ -68,9 +80,34 @@ impl<T: Seated> Queue<T> {
         self.ready.rotate(task, key)
     }
 
-    pub(super) fn push_front(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+    /// Gives a task its place again that was stopped in its turn, before `step`.
+    pub(super) fn put_back(&mut self, tasks: &mut Arena<T>, key: Key<T>, step: (SiteKey, Nanos)) {
         self.len += 1;
-        self.ready.push_front(tasks, key);
+        let Some((_, stamp)) = self.offered.take().filter(|&(offered, _)| offered == key) else {
+            return self.ready.push_front(tasks, key);
+        };
+        tasks[key].seat_mut().stamp = stamp;
+        self.shelves_done = false;
+        let shelf = self.shelf_for(step);
+        let is_older =
+            |other: Key<T>| tasks[other].seat().stamp.wrapping_sub(stamp).cast_signed() > 0;
+        if shelf.tasks.front().is_none_or(is_older) {
+            shelf.tasks.push_front(tasks, key);
+            shelf.passed = 0;
+        } else {
+            shelf.tasks.push_back(tasks, key);
+        }
+    }
+
+    /// The shelf for a step of `cost` at `site`. If it is new, the caller must fill it.
+    fn shelf_for(&mut self, (site, cost): (SiteKey, Nanos)) -> &mut Shelf<T> {
+        let index = self.shelves.iter().position(|shelf| shelf.takes(site, cost));
+        let index = index.unwrap_or_else(|| {
+            let (tasks, class) = (List::default(), class(cost));
+            self.shelves.push(Shelf { tasks, site, class, passed: LOOK_AHEAD });
+            self.shelves.len() - 1
+        });
+        &mut self.shelves[index]
     }
 
     /// Whether the shelves have nothing more to offer in this tick, so that `front` is next.
@@ -98,11 +135,14 @@ impl<T: Seated> Queue<T> {
             let open = self.shelves.iter_mut().filter(|shelf| shelf.passed < LOOK_AHEAD);
             let Some(shelf) = open.max_by_key(|shelf| shelf.tasks.front().map(age)) else { break };
             match shelf.tasks.iter(tasks).nth(shelf.passed.into()) {
-                Some(key) if age(key) > 0 => return Some(key),
+                Some(key) if age(key) > 0 => {
+                    self.offered = Some((key, tasks[key].seat().stamp));
+                    return Some(key);
+                }
                 _ => shelf.passed = LOOK_AHEAD,
             }
         }
-        self.shelves_done = true;
+        (self.shelves_done, self.offered) = (true, None);
         self.ready.front()
     }
 
@@ -115,8 +155,7 @@ impl<T: Seated> Queue<T> {
         (site, cost): (SiteKey, Nanos),
         room: Nanos,
     ) -> bool {
-        let wanted = |shelf: &Shelf<T>| shelf.site == site && shelf.class == class(cost);
-        if let Some(shelf) = self.shelves.iter_mut().find(|shelf| wanted(shelf))
+        if let Some(shelf) = self.shelves.iter_mut().find(|shelf| shelf.takes(site, cost))
             && self.ready.front() != Some(key)
             && shelf.tasks.iter(tasks).nth(shelf.passed.into()) == Some(key)
         {
@@ -124,12 +163,7 @@ impl<T: Seated> Queue<T> {
             return false;
         }
         self.unlink(tasks, key);
-        let index = self.shelves.iter().position(wanted).unwrap_or_else(|| {
-            let (tasks, class) = (List::default(), class(cost));
-            self.shelves.push(Shelf { tasks, site, class, passed: LOOK_AHEAD });
-            self.shelves.len() - 1
-        });
-        self.shelves[index].tasks.push_back(tasks, key);
+        self.shelf_for((site, cost)).tasks.push_back(tasks, key);
         true
     }
 
@@ -143,7 +177,7 @@ impl<T: Seated> Queue<T> {
     pub(super) fn restore(&mut self, tasks: &mut Arena<T>) {
         self.ready.prepend(tasks, &mut self.aside);
         self.shelves.iter_mut().for_each(|shelf| shelf.passed = 0);
-        self.shelves_done = self.shelves.is_empty();
+        (self.shelves_done, self.offered) = (self.shelves.is_empty(), None);
     }
 
     /// Takes out a task that is ready, held or aside.
