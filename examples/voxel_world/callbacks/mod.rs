@@ -1,8 +1,8 @@
 //! The game on a callback queue: look at the clock, run the next item, until the time is up.
 //!
-//! Like the framewise version it has priorities, the same chunks, pool and budget, work that is
-//! cancelled once nobody wants it, and near tiles first. It has no shares, so distant tiles take
-//! their turn among the searches. What it cannot know is whether the next item will fit.
+//! It has all that the framewise version has: the same chunks, priorities, pool and budget, work that
+//! is cancelled once nobody wants it, and near tiles first. What it cannot know is whether the next
+//! item will fit.
 
 mod chores;
 mod lanes;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use framewise::{Group, Priority, Spawner, frames};
 use futures::StreamExt;
@@ -27,6 +28,7 @@ pub async fn command(game: Rc<Game>) {
                     spawner_of(walk.agent)
                         .with_name("find path")
                         .with_priority(Priority::Normal)
+                        .with_time_slice(Duration::MAX) // half a path is no use: one at a time
                         .spawn(pathfinding::find_path(game.clone(), walk))
                         .detach();
                 }

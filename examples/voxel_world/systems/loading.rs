@@ -2,15 +2,21 @@
 
 use std::rc::Rc;
 
-use framewise::spawn_blocking;
+use framewise::expedite;
 
 use super::{Game, meshing};
 use crate::game::TilePos;
 use crate::game::voxels::Voxels;
 
-pub async fn load_tile(game: Rc<Game>, pos: TilePos) {
+/// The job is queued in this call, so a worker has it while the task waits for its first turn. With
+/// `expedite`, it follows the task when `focus` raises that.
+pub fn load_tile(game: Rc<Game>, pos: TilePos) -> impl Future<Output = ()> {
     let seed = game.level.seed;
-    let voxels = spawn_blocking(move || Voxels::generate(seed, pos)).await;
-    game.world.with(|world| world.load(pos, voxels));
-    meshing::rebuild_mesh(game, pos).await;
+    let voxels =
+        game.tiles.with_name("generate").spawn_blocking(move || Voxels::generate(seed, pos));
+    async move {
+        let voxels = expedite(voxels).await;
+        game.world.with(|world| world.load(pos, voxels));
+        meshing::rebuild_mesh(game, pos).await;
+    }
 }

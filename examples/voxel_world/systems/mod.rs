@@ -14,10 +14,10 @@ mod streaming;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use framewise::Priority::{Critical, High, Low};
-use framewise::{Executor, Group, Loan, Semaphore, SlowPoll, Task};
+use framewise::{Executor, Loan, SlowPoll, Spawner, Task};
 
 use crate::game::{FRAME, Level, TilePos, World, save};
 use crate::play::Scheduler;
@@ -27,10 +27,8 @@ struct Game {
     level: Rc<Level>,
     /// The main loop owns the world, and lends it for each tick.
     world: Loan<World>,
-    /// Has one permit, as half a path is no use.
-    searching: Semaphore,
-    /// A group of their own, because a tile's work must outlive the agent that caused it.
-    tiles: Group,
+    /// In no group, because a tile's work must outlive the agent that caused it.
+    tiles: Spawner,
     tile_tasks: RefCell<HashMap<TilePos, Task<()>>>,
 }
 
@@ -44,7 +42,7 @@ impl Game {
         name: &'static str,
         work: impl Future<Output = ()> + 'static,
     ) {
-        let task = self.tiles.spawner().with_name(name).spawn(work);
+        let task = self.tiles.with_name(name).spawn(work);
         self.tile_tasks.borrow_mut().insert(pos, task);
     }
 }
@@ -60,14 +58,11 @@ impl Systems {
     pub fn new(level: &Rc<Level>, workers: usize) -> Self {
         let mut executor = Executor::builder().worker_threads(workers).build();
         executor.set_frame_delta(Some(FRAME));
-        // At the searches' priority, every job's result would go ahead of them. Distant tiles can
-        // wait, and their share keeps them coming. `focus` raises the near ones.
-        let tiles = executor.spawner().with_priority(Low).group();
-        tiles.set_min_share(0.05);
+        // With an endless slice, distant tiles take their turn among the searches.
+        let tiles = executor.spawner().with_time_slice(Duration::MAX);
         let game = Rc::new(Game {
             level: level.clone(),
             world: Loan::new(),
-            searching: Semaphore::new(1),
             tiles,
             tile_tasks: RefCell::default(),
         });

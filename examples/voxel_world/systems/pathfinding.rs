@@ -9,7 +9,6 @@ use crate::game::path::Search;
 use crate::game::script::Walk;
 
 pub async fn find_path(game: Rc<Game>, walk: Walk) {
-    let _permit = game.searching.acquire().await;
     let mut search = Search::new(walk.from, walk.to);
     let path = loop {
         yield_if_needed().await;
