@@ -18,6 +18,8 @@ struct Watch<T> {
 
 struct Wait<T> {
     frames: u32,
+    /// How long another of the lane's queues had waited when one had the overdue step of this frame.
+    carried: u32,
     watch: Option<Watch<T>>,
     /// Its place in the line for the overdue step.
     ticket: Option<u64>,
@@ -25,7 +27,7 @@ struct Wait<T> {
 
 impl<T> Default for Wait<T> {
     fn default() -> Self {
-        Self { frames: 0, watch: None, ticket: None }
+        Self { frames: 0, carried: 0, watch: None, ticket: None }
     }
 }
 
@@ -77,7 +79,13 @@ impl<T> Overdue<T> {
 
     /// Counts a frame that begins with work in `lane`.
     pub(crate) fn count_frame(&mut self, lane: Lane) {
-        self.waits[lane].frames = self.waits[lane].frames.saturating_add(1);
+        let wait = &mut self.waits[lane];
+        wait.frames = wait.frames.max(std::mem::take(&mut wait.carried)).saturating_add(1);
+    }
+
+    /// Keeps up to `frames` of the wait for a queue that this frame's overdue step leaves waiting.
+    pub(crate) fn carry(&mut self, lane: Lane, frames: u32) {
+        self.waits[lane].carried = self.waits[lane].frames.min(frames);
     }
 
     /// Makes `lane` overdue again in the next frame.

@@ -168,17 +168,17 @@ impl State {
         match self.queues.position(slot).lane().filter(|_| slot.priority() == Priority::Critical) {
             Some(lane) if !self.set_aside(core, key) => {
                 let leave = Leave::forced(key, Some(lane), Occasion::Critical, Grant::Deadline);
-                let ground = if self.is_next(key, lane) { Ground::Order } else { Ground::Forced };
-                Pick::Turn(Leave { ground, ..leave })
+                Pick::Turn(Leave { ground: self.ground_of(key, lane), ..leave })
             }
             _ => Pick::Again,
         }
     }
 
-    /// A forced turn of the task that was next anyway counts as one in the usual order. Otherwise a
-    /// game with no time for other turns would leave the same account first for ever.
-    fn is_next(&mut self, key: TaskKey, lane: Lane) -> bool {
-        self.queues.has_accounts() && self.queues.first_in(&self.tasks, lane) == Some(key)
+    /// A forced turn of the task that was next anyway is charged as one in the usual order.
+    fn ground_of(&mut self, key: TaskKey, lane: Lane) -> Ground {
+        let is_next =
+            self.queues.has_accounts() && self.queues.first_in(&self.tasks, lane) == Some(key);
+        if is_next { Ground::Order } else { Ground::Forced }
     }
 
     /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
@@ -215,23 +215,27 @@ impl State {
 
     /// One step for the task that has waited longest in an overdue lane, whatever the time.
     pub(in crate::executor) fn pick_overdue(&mut self, core: &Core, lane: Lane) -> Pick {
-        let watched = self.overdue.watched(lane).map(|(key, _)| key);
-        let first = watched.or_else(|| self.queues.first_in(&self.tasks, lane));
+        let waited = |key| (core.frame() as u32).wrapping_sub(self.tasks[key].last_frame());
+        let watched = self.overdue.watched(lane).map(|(key, _)| (key, waited(key)));
         // `Critical` tasks have just had their turns, and gone behind any others.
-        let Some(key) = first.filter(|&key| self.tasks[key].priority() != Priority::Critical)
-        else {
+        let eligible = |slot: &Slot| slot.priority() != Priority::Critical;
+        let [first, second] = self.queues.longest_waiting(&self.tasks, lane, watched, eligible);
+        let Some((key, _)) = first else {
             self.overdue.reset(lane);
             return Pick::Nothing;
         };
         if self.set_aside(core, key) || self.move_to_own_account(core, key) {
-            self.overdue.unwatch(lane);
+            if self.watched_room(lane, key).is_some() {
+                self.overdue.unwatch(lane);
+            }
             return Pick::Again;
         }
+        self.queues.rotate(&self.tasks[key], lane);
+        self.overdue.carry(lane, second.map_or(0, |(_, frames)| frames));
         let site = self.next_site(&self.tasks[key]);
         let trial = self.watched_room(lane, key).map(|room| (site, Trial { room, excused: true }));
         let leave = Leave::forced(key, Some(lane), Occasion::Overdue, Grant::Deadline);
-        let ground = if self.is_next(key, lane) { Ground::Overdue } else { Ground::Forced };
-        Pick::Turn(Leave { allowance: 0, trial, ground, ..leave })
+        Pick::Turn(Leave { allowance: 0, trial, ground: self.ground_of(key, lane), ..leave })
     }
 
     #[inline(always)]

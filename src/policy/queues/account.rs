@@ -31,6 +31,8 @@ pub(super) struct Rivals {
     /// That of the last to have an ordinary turn. A rival that had no work starts from here.
     pub(super) level: Served,
     pub(super) own: Served,
+    /// The last frame in which the head of the account's own queue had a turn.
+    pub(super) own_turn_in: u32,
     /// This account's, among its parent's rivals.
     pub(super) as_child: Served,
 }

@@ -3,11 +3,13 @@
 //! Every ready task is in one lane of one *account*. The root account is the executor's. A group
 //! that has a share has an account of its own, below that of the nearest such group above it.
 //!
-//! This file moves tasks in and out. `search` chooses among them, and `tree` keeps the accounts.
+//! This file moves tasks in and out. `search` chooses among them, `rotation` does so for the overdue
+//! step, and `tree` keeps the accounts.
 
 mod account;
 mod cleanup;
 mod queue;
+mod rotation;
 mod search;
 mod seat;
 mod tree;

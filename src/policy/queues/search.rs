@@ -19,8 +19,6 @@ pub(crate) enum Ground {
     Floor(AccountKey),
     /// It was not chosen here: it is `Critical`, overdue, cancelled or in a phase.
     Forced,
-    /// It was overdue, and next in the usual order too.
-    Overdue,
 }
 
 pub(crate) struct Choice<T> {

@@ -8,7 +8,7 @@ use std::mem;
 
 use super::{Account, AccountKey, Ground, Queues, Seated};
 use crate::collections::Arena;
-use crate::policy::{Lane, Nanos, Slice};
+use crate::policy::{Lane, Nanos};
 
 impl<T: Seated> Queues<T> {
     #[inline(always)]
@@ -30,7 +30,10 @@ impl<T: Seated> Queues<T> {
 
     pub(crate) fn open_account(&mut self, parent: Option<AccountKey>) -> AccountKey {
         self.account_count += 1;
-        self.accounts.insert_with(|| Account { parent, ..Account::default() }).0.cast()
+        let (key, account) = self.accounts.insert_with(|| Account { parent, ..Account::default() });
+        // It joins the rotation at the back, or a stream of new groups would shut the others out.
+        Lane::ALL.into_iter().for_each(|lane| account.rivals[lane].own_turn_in = self.frame);
+        key.cast()
     }
 
     /// For an account with no tasks and no children.
@@ -202,12 +205,14 @@ impl<T: Seated> Queues<T> {
     ) {
         // Below the account whose minimum brought the turn about, it was chosen in the usual order.
         let mut in_order = ground != Ground::Forced;
-        // An overdue step sends its task to the back however short it is, and so its account too.
-        let weight = if ground == Ground::Overdue { cost.max(Slice::DEFAULT) } else { cost };
         if let Some(lane) = lane {
+            let frame = self.frame;
             let account = self.account(next);
             let (tasks, rivals) = (account.queues[lane].len() + 1, &mut account.rivals[lane]);
-            rivals.own = rivals.charge(rivals.own, weight, tasks, in_order);
+            rivals.own = rivals.charge(rivals.own, cost, tasks, in_order);
+            if in_order {
+                rivals.own_turn_in = frame;
+            }
         }
         while let Some(key) = next {
             let account = &mut self.accounts[key.cast()];
@@ -230,7 +235,7 @@ impl<T: Seated> Queues<T> {
                 account.precedence.charge(lane, cost);
             }
             let (served, tasks) = (account.rivals[lane].as_child, account.len(lane) + 1);
-            let served = self.account(next).rivals[lane].charge(served, weight, tasks, in_order);
+            let served = self.account(next).rivals[lane].charge(served, cost, tasks, in_order);
             self.accounts[key.cast()].rivals[lane].as_child = served;
         }
     }
