@@ -6,6 +6,7 @@ use crate::executor::Errand;
 use crate::group::tree::Groups;
 use crate::policy::{Lane, Position, Queued, Queues, Reason, Seated};
 use crate::task::followers::News;
+use crate::task::lending::PartyKey;
 use crate::task::slot::{Life, Slot, TaskKey};
 
 /// The ways into a queue.
@@ -95,8 +96,27 @@ impl State {
         }
         let waker = self.errand_in_flush(core);
         self.flush.woken(&mut self.tasks[key].errand, waker);
+        self.recall(core, key);
+    }
+
+    /// Makes the tasks that wait for one that has ended a flush's business. Its wake does not reach
+    /// those that are ready with an earlier wake still pending.
+    pub(super) fn notice_end(&mut self, core: &Core, party: Option<PartyKey>) {
+        let awaiters = party.into_iter().flat_map(|party| self.lending.awaiters(party));
+        let missed = awaiters.filter(|&key| {
+            let slot = &self.tasks[key];
+            slot.errand == Errand::None && self.queues.position(slot).lane().is_some()
+        });
+        for key in Vec::from_iter(missed) {
+            self.flush.woken_by_latest(&mut self.tasks[key].errand);
+            self.tasks[key].forget_habit();
+            self.recall(core, key);
+        }
+    }
+
+    /// Offers a queued task again to the running flush, which may have set it aside.
+    fn recall(&mut self, core: &Core, key: TaskKey) {
         if self.flush.is_running() {
-            // The flush may have set it aside.
             let position = self.unqueue(key);
             self.requeue(core, key, position);
         }

@@ -45,6 +45,8 @@ pub(in crate::executor) struct Flush {
     counted: u32,
     /// The linked turns of this call that `counted` does not have yet.
     uncounted: u32,
+    /// The errand for which the latest turn in a flush was given.
+    latest: Errand,
 }
 
 impl Flush {
@@ -113,6 +115,11 @@ impl Flush {
         self.set(errand, by.map_or(Errand::Optional(0), |cause| self.after(cause)));
     }
 
+    /// Like `woken`, by the turn that has just ended.
+    pub(in crate::executor) fn woken_by_latest(&mut self, errand: &mut Errand) {
+        self.woken(errand, self.is_running().then_some(self.latest));
+    }
+
     /// For a job's runner or awaiter. Each job starts a chain afresh.
     pub(in crate::executor) fn owe(&mut self, errand: &mut Errand) {
         self.set(errand, Errand::Owed(0));
@@ -165,6 +172,7 @@ impl Flush {
 
     /// Counts a turn in this flush.
     pub(in crate::executor) fn spend(&mut self, errand: Errand) {
+        self.latest = errand;
         match errand {
             Errand::Optional(links) | Errand::Linked(links) if links > FREE_LINKS => {
                 self.counted += 1
