@@ -61,11 +61,6 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         self.head
     }
 
-    #[inline]
-    pub(crate) fn back(&self) -> Option<Key<T>> {
-        self.head.and(self.tail)
-    }
-
     #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
         self.head.is_none()

@@ -16,7 +16,7 @@ pub(crate) type EntryKey = Key<Entry>;
 /// so this is true only while the number is the current one.
 #[derive(Clone, Copy, PartialEq)]
 enum Filed {
-    /// In `due` or `missed`.
+    /// In `missed`, `due` or `yielded`.
     Owed,
     /// In `later`, during or after this run.
     Later(u64),
@@ -44,6 +44,14 @@ pub(crate) struct Entry {
 
 linked!(Entry, (), links);
 
+/// The list for an entry that is `Owed`.
+#[derive(Clone, Copy)]
+enum Owing {
+    Missed,
+    Due,
+    Yielded,
+}
+
 /// The waiters of one priority. A run begins by putting them all in `due`, in this order.
 #[derive(Default)]
 struct Queue {
@@ -51,6 +59,9 @@ struct Queue {
     missed: List<Entry>,
     /// This run has not come to them.
     due: List<Entry>,
+    /// They did not fit in a turn that their task had in this run for another wait's sake, or in a
+    /// forced one. Ahead of `due`, a task with two waits could take the only turn of every run.
+    yielded: List<Entry>,
     /// They wait for the next run.
     later: List<Entry>,
     /// Their tasks are paused or gone. They stay here until some pause has ended.
@@ -67,6 +78,8 @@ struct Waiters {
     runs: u64,
     resumes: u64,
     is_running: bool,
+    /// The waiter for which the latest turn was given.
+    called: Option<EntryKey>,
     /// The refused waiter for which the latest turn was given, until it is polled. Its siblings stand
     /// back meanwhile, or those that a combinator polls first would take the time in every run.
     leader: Option<EntryKey>,
@@ -103,37 +116,45 @@ impl Waiters {
 
     fn unfile(&mut self, key: EntryKey) {
         *self.count(self.filed(key)) -= 1;
-        let Queue { missed, due, later, aside, .. } = &mut self.queues[self.entries[key].priority];
-        List::remove_from_any([due, later, missed, aside], &mut self.entries, key);
+        let Queue { missed, due, yielded, later, aside, .. } =
+            &mut self.queues[self.entries[key].priority];
+        List::remove_from_any([due, later, missed, yielded, aside], &mut self.entries, key);
     }
 
-    /// An entry that is `Owed` goes in `missed` or else in `due`.
-    fn file(&mut self, key: EntryKey, filed: Filed, missed: bool) {
+    fn file(&mut self, key: EntryKey, filed: Filed, owing: Owing) {
         *self.count(filed) += 1;
         self.entries[key].filed = filed;
         let queue = &mut self.queues[self.entries[key].priority];
-        let list = match filed {
-            Filed::Owed if missed => &mut queue.missed,
-            Filed::Owed => &mut queue.due,
-            Filed::Later(_) => &mut queue.later,
-            Filed::Aside(_) => &mut queue.aside,
+        let list = match (filed, owing) {
+            (Filed::Owed, Owing::Missed) => &mut queue.missed,
+            (Filed::Owed, Owing::Due) => &mut queue.due,
+            (Filed::Owed, Owing::Yielded) => &mut queue.yielded,
+            (Filed::Later(_), _) => &mut queue.later,
+            (Filed::Aside(_), _) => &mut queue.aside,
         };
         list.push_back(&mut self.entries, key);
     }
 
-    fn refile(&mut self, key: EntryKey, filed: Filed, missed: bool) {
+    fn refile(&mut self, key: EntryKey, filed: Filed) {
         self.unfile(key);
-        self.file(key, filed, missed);
+        self.file(key, filed, Owing::Due);
+    }
+
+    /// For an entry that this run leaves over. It keeps the front, or else `yields` to those that
+    /// the run has not come to.
+    fn leave_over(&mut self, key: EntryKey, yields: bool) {
+        self.unfile(key);
+        self.file(key, Filed::Owed, if yields { Owing::Yielded } else { Owing::Missed });
     }
 
     fn set_priority(&mut self, key: EntryKey, priority: Priority, filed: Filed) {
         self.unfile(key);
         self.entries[key].priority = priority;
-        self.file(key, filed, false);
+        self.file(key, filed, Owing::Due);
     }
 
     fn set_aside(&mut self, key: EntryKey) -> Option<Waker> {
-        self.refile(key, Filed::Aside(self.resumes), false);
+        self.refile(key, Filed::Aside(self.resumes));
         let queue = &mut self.queues[self.entries[key].priority];
         if queue.first == Some(key) {
             queue.first = queue.due.front();
@@ -163,6 +184,7 @@ impl Roster {
         for priority in Priority::ALL {
             let (entries, queue) = (&mut waiters.entries, &mut waiters.queues[priority]);
             queue.due.prepend(entries, &mut queue.missed);
+            queue.due.append(entries, &mut queue.yielded);
             queue.due.append(entries, &mut queue.later);
             if has_resumed {
                 queue.due.append(entries, &mut queue.aside);
@@ -207,7 +229,7 @@ impl Roster {
         let waiters = &mut *self.0.borrow_mut();
         let entry = &mut waiters.entries[call.entry];
         let leads = take(&mut entry.refused) | (forced && take(&mut entry.hidden));
-        waiters.leader = leads.then_some(call.entry);
+        (waiters.called, waiters.leader) = (Some(call.entry), leads.then_some(call.entry));
         if forced {
             waiters.queues[waiters.entries[call.entry].priority].runs_waited = 0;
         }
@@ -226,25 +248,15 @@ impl Roster {
         }
         let entry = &mut waiters.entries[call.entry];
         (entry.refused, entry.hidden) = (entry.refused || !has_led, true);
-        let priority = entry.priority;
-        if waiters.filed(call.entry) != Filed::Later(runs) {
-            return;
+        if waiters.filed(call.entry) == Filed::Later(runs) {
+            waiters.leave_over(call.entry, forced);
         }
-        let mut siblings = Vec::new();
-        while let Some(last) = waiters.queues[priority].missed.back()
-            && (!forced && waiters.entries[last].task == call.task)
-        {
-            waiters.unfile(last);
-            siblings.push(last);
-        }
-        waiters.refile(call.entry, Filed::Owed, true);
-        siblings.into_iter().rev().for_each(|sibling| waiters.file(sibling, Filed::Owed, true));
     }
 
     /// Puts a waiter that does not fit in `room` ahead of the others for the next run.
     pub(crate) fn miss(&self, key: EntryKey, room: Nanos) {
         let mut waiters = self.0.borrow_mut();
-        waiters.refile(key, Filed::Owed, true);
+        waiters.leave_over(key, false);
         waiters.entries[key].room = waiters.entries[key].room.max(Some(room));
     }
 
@@ -276,7 +288,7 @@ impl Roster {
             hidden: false,
             waker: None,
         });
-        waiters.file(key, filed, false);
+        waiters.file(key, filed, Owing::Due);
         key
     }
 
@@ -307,8 +319,10 @@ impl Roster {
 
     /// For an entry that the gate has turned away.
     pub(super) fn refuse(&self, key: EntryKey) {
-        self.miss(key, 0);
-        self.0.borrow_mut().entries[key].refused = true;
+        let waiters = &mut *self.0.borrow_mut();
+        waiters.leave_over(key, waiters.called != Some(key));
+        let entry = &mut waiters.entries[key];
+        (entry.room, entry.refused) = (entry.room.or(Some(0)), true);
     }
 
     pub(super) fn passed(&self, key: EntryKey) {
@@ -340,7 +354,7 @@ impl Follow for Roster {
             News::Priority(priority) => waiters.set_priority(key, priority, waiters.filed(key)),
             // A task has one turn in a run, which is for all its waits.
             News::PhaseTurn if waiters.is_running && waiters.filed(key) == Filed::Owed => {
-                waiters.refile(key, Filed::Later(waiters.runs), false);
+                waiters.refile(key, Filed::Later(waiters.runs));
                 wakers.extend(waiters.entries[key].waker.take());
             }
             News::Ended => wakers.extend(waiters.set_aside(key)),
