@@ -16,6 +16,7 @@ mod stage;
 mod steady;
 #[path = "../support/mod.rs"]
 mod support;
+mod timers;
 mod waits;
 
 use std::env;

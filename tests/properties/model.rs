@@ -122,6 +122,8 @@ pub struct TaskModel {
     pub slice: Duration,
     pub overhead: Duration,
     pub longest_step: Duration,
+    /// The time that it has had since its last ordinary turn began, which takes a slice in credit.
+    pub unpaid: Duration,
     /// The program does not wait for it to end.
     pub endless: bool,
     /// The first of the tasks that the game keeps giving up for one another, or else itself.
@@ -131,11 +133,15 @@ pub struct TaskModel {
     pub replaced: Option<usize>,
     /// The task whose drop cancelled it.
     pub cancelled_by: Option<usize>,
-    /// How many `FuturesUnordered` it has made.
-    pub unordered: u32,
     /// It has had more than one branch.
     pub branched: bool,
-    pub started: bool,
+    /// When its last turn ended, and when it was dropped.
+    pub last_turn: Option<u64>,
+    pub gone: u64,
+    /// The frame from which its last turn left it ready, without any wake.
+    pub ready_from: Option<u64>,
+    /// Its last turn left it with nothing to do but wait.
+    pub was_waiting: bool,
     pub cancelled: bool,
     pub returned: bool,
     pub panicked: bool,
@@ -163,6 +169,9 @@ pub struct JobModel {
     pub owner: Option<usize>,
     pub must_finish: bool,
     pub cancelled: bool,
+    /// The tasks that have polled its handle.
+    pub polled_by: Vec<usize>,
+    pub ran: u64,
     pub runs: u32,
     pub drops: u32,
 }
@@ -176,6 +185,8 @@ pub struct Model {
     pub root_time: Duration,
     /// On the clock: when the last frame began, and the time from the first frame to then.
     pub real_time: Option<(Instant, Duration)>,
+    /// The times from each frame to the next.
+    pub gaps: Vec<Duration>,
     /// The task that is being polled, and the one that is being dropped.
     pub running: Option<usize>,
     pub dropping: Option<usize>,
@@ -195,6 +206,8 @@ pub struct Model {
     pub permits_held: [usize; PERMITS.len()],
     /// Whether each `Shared` future has ended.
     pub shared_done: Vec<bool>,
+    /// The owner of each `FuturesUnordered` that has been made.
+    pub sets: Vec<Owner>,
     /// When an `expedite` last began or ended.
     pub lent: Option<u64>,
     /// The waits that have begun and not ended, by the stamp of their start.
@@ -285,13 +298,19 @@ impl Model {
         let now = self.clock.now();
         let (began, real_time) = self.real_time.unwrap_or((now, Duration::ZERO));
         self.real_time = Some((now, real_time + (now - began)));
+        self.gaps.extend((now > began).then_some(now - began));
         for group in 0..self.groups.len() {
             let delta = if self.groups[group].real_time { now - began } else { delta };
-            let rates = self.lineage(Some(group)).map(|group| &self.groups[group]);
-            let rate: f64 = rates.map(|g| if g.paused { 0.0 } else { g.scale }).product();
-            self.groups[group].time +=
-                Duration::from_nanos((delta.as_nanos() as f64 * rate) as u64);
+            let delta = self.scaled(group, delta);
+            self.groups[group].time += delta;
         }
+    }
+
+    /// How far a group's time moves, at the present scales, in a `span` of its root's.
+    pub fn scaled(&self, group: usize, span: Duration) -> Duration {
+        let rates = self.lineage(Some(group)).map(|group| &self.groups[group]);
+        let rate: f64 = rates.map(|g| if g.paused { 0.0 } else { g.scale }).product();
+        Duration::from_nanos((span.as_nanos() as f64 * rate) as u64)
     }
 
     pub fn is_ready(&self, task: usize, ready: Ready) -> bool {

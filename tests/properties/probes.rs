@@ -54,11 +54,11 @@ impl Future for Probe {
             return Poll::Ready(id);
         }
         self.stage.wakers.borrow_mut().insert(id, cx.waker().clone());
-        model(|m| (m.running, m.tasks[id].started) = (Some(id), true));
+        model(|m| m.running = Some(id));
         spend(self.overhead);
         let body = self.body.as_mut().expect("only the drop takes the body");
         let polled = panic::catch_unwind(AssertUnwindSafe(|| body.as_mut().poll(cx)));
-        model(|m| m.end_poll(id));
+        model(|m| m.end_turn(id));
         let poll = polled.unwrap_or_else(|payload| {
             model(|m| m.tasks[id].panicked = true);
             panic::resume_unwind(payload)
@@ -78,6 +78,7 @@ impl Drop for Probe {
                 m.turn(Who::Task(id), Purpose::CleanUp);
             }
             m.tasks[id].drops += 1;
+            m.tasks[id].gone = m.stamp();
             m.log.push(Event::Dropped(Who::Task(id)));
             // Only the drop of a cancelled task is one that a replacement has to wait out.
             std::mem::replace(&mut m.dropping, (cancelled && !returned && !panicked).then_some(id))
@@ -179,6 +180,7 @@ pub fn spawn_job(spawner: &Spawner, spec: &JobSpec) -> Held<Job<usize>> {
         let _captured = captured;
         let in_tick = model(|m| {
             m.jobs[id].runs += 1;
+            m.jobs[id].ran = m.stamp();
             require!(m, !m.jobs[id].cancelled, "cancelled job {id} ran");
             if !m.external_pool {
                 m.turn(Who::Job(id), Purpose::Work { critical: priority == Priority::Critical });

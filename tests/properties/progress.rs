@@ -24,6 +24,10 @@ const DEFAULT_SLICE: Duration = Duration::from_micros(250);
 /// The most rounds that a task sits out for one step, however short its slice.
 const MOST_ROUNDS_OWED: f64 = 64.0;
 
+/// The most rounds that it sits out for several forced steps, unless a tick is longer than so many
+/// of its slices.
+const MOST_ROUNDS_RUN_UP: u32 = 8;
+
 /// Work that is owed a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
@@ -64,7 +68,16 @@ struct Watch {
     had_turn: bool,
     excused: u32,
     /// What each other family of tasks has had, since its own task last moved.
-    others: BTreeMap<usize, Had>,
+    others: BTreeMap<(usize, Lane), Had>,
+}
+
+/// Tasks that were waiting go ahead of those that grind, so turns of one kind are no part of the
+/// rounds of the other.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Lane {
+    Waiting,
+    #[default]
+    Grinding,
 }
 
 #[derive(Default)]
@@ -84,8 +97,18 @@ pub struct Watches {
     quiet: u32,
     /// The task whose turn is being paid for.
     paying: Option<usize>,
+    lane: Lane,
+    /// The running step so far, with the poll's overhead before it and a destructor after it.
+    step: Duration,
     /// Of any task or job.
     longest_step: Duration,
+    longest_tick: Duration,
+}
+
+impl Watches {
+    pub fn begin_step(&mut self) {
+        self.step = Duration::ZERO;
+    }
 }
 
 impl Model {
@@ -97,7 +120,8 @@ impl Model {
         self.overdue_after + 1 + (tasks + jobs) as u32
     }
 
-    pub fn begin_watching(&mut self, kind: Kind) {
+    pub fn begin_watching(&mut self, kind: Kind, budget: Duration) {
+        self.watches.longest_tick = self.watches.longest_tick.max(budget);
         let phase = match kind {
             Kind::Frame => None,
             Kind::Phase(phase) => Some(phase),
@@ -194,9 +218,12 @@ impl Model {
         if watch.shared.is_none() && ranks.is_some_and(|(own, others)| own != others) {
             return (0, Duration::ZERO);
         }
-        // A step that ran past its slice is paid for by sitting out as many rounds.
+        // A step that ran past its slice is paid for by sitting out as many rounds. So are forced
+        // steps, which may come before the last has been paid for.
         let owed = task.map(|task| &self.tasks[task]).map_or(0.0, |task| {
-            task.longest_step.max(LEAST_CHARGE).div_duration_f64(task.slice).min(MOST_ROUNDS_OWED)
+            let most = task.slice.saturating_mul(MOST_ROUNDS_RUN_UP).max(self.watches.longest_tick);
+            let time = task.longest_step.max(task.unpaid.min(most)).max(LEAST_CHARGE);
+            time.div_duration_f64(task.slice).min(MOST_ROUNDS_OWED)
         });
         // Once there are shares, the tasks on each side of one also pay for each other's long steps.
         let has_shares = self.groups.iter().any(|group| group.has_had_a_share);
@@ -222,9 +249,16 @@ impl Model {
     pub fn note_turn(&mut self, who: Who, purpose: Purpose) {
         let task = if let Who::Task(task) = who { Some(task) } else { None };
         self.watches.paying = task;
+        self.watches.begin_step();
         if purpose == Purpose::CleanUp {
             self.watches.clean_up = None;
             return;
+        }
+        if let Some(task) = task {
+            let is_ordinary = self.is_ordinary_turn();
+            let task = &mut self.tasks[task];
+            task.unpaid = if is_ordinary { Duration::ZERO } else { task.unpaid };
+            self.watches.lane = if task.was_waiting { Lane::Waiting } else { Lane::Grinding };
         }
         let rank = task.and_then(|task| self.rank(task));
         self.watches.priorities.retain(|&waiting, _| rank.is_some_and(|rank| rank != waiting));
@@ -233,18 +267,18 @@ impl Model {
             // Programs have only so many jobs.
             None => watch.moved = true,
             Some(task) if m.is_own(task, own, watch) => watch.had_turn = true,
+            // It comes whoever is next, so it is no progress of the queue, and no part of a round.
+            Some(task) if m.is_opening_turn(task) => {}
             Some(task) => {
                 let (turns, time) = m.allowance(task, own, watch);
-                let had = watch.others.entry(m.tasks[task].family).or_default();
+                let had = watch.others.entry((m.tasks[task].family, m.watches.lane)).or_default();
                 had.turns += 1;
                 watch.moved |= had.turns <= turns && had.time < time;
             }
         });
     }
 
-    pub fn end_poll(&mut self, task: usize) {
-        self.running = None;
-        let stamp = self.stamp();
+    pub fn note_end_of_turn(&mut self, task: usize, stamp: u64) {
         self.for_each_watch(|_, own, watch| {
             if own == Some(task) {
                 watch.refused.get_or_insert(stamp);
@@ -253,17 +287,20 @@ impl Model {
     }
 
     pub fn note_time(&mut self, time: Duration) {
-        self.watches.longest_step = self.watches.longest_step.max(time);
+        self.watches.step += time;
+        self.watches.longest_step = self.watches.longest_step.max(self.watches.step);
         let Some(task) = self.watches.paying else { return };
-        let (family, step) = (self.tasks[task].family, time + self.tasks[task].overhead);
+        let family = self.tasks[task].family;
+        let step = self.watches.step.max(time + self.tasks[task].overhead);
+        self.tasks[task].unpaid += time;
         for task in [task, family] {
             self.tasks[task].longest_step = self.tasks[task].longest_step.max(step);
         }
         // A task keeps its place in its queue through a turn in a phase, so that is not its turn there.
         let in_phase = matches!(self.kind(), Some(Kind::Phase(_)));
-        self.for_each_watch(|_, _, watch| {
-            if !in_phase || watch.phase.is_some() {
-                watch.others.entry(family).or_default().time += time;
+        self.for_each_watch(|m, _, watch| {
+            if (!in_phase || watch.phase.is_some()) && !m.is_opening_turn(task) {
+                watch.others.entry((family, m.watches.lane)).or_default().time += time;
             }
         });
     }
@@ -300,9 +337,9 @@ impl Model {
                     (watch.moved, watch.excused) = (true, 0);
                     watch.others.clear();
                 }
-            } else {
+            } else if !m.is_opening_turn(task) {
                 let (_, time) = m.allowance(task, own, watch);
-                let had = watch.others.entry(m.tasks[task].family).or_default();
+                let had = watch.others.entry((m.tasks[task].family, m.watches.lane)).or_default();
                 had.turns = 0;
                 watch.moved |= had.time < time;
             }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use framewise::{FrameReport, Instant, Priority};
 
-use crate::model::{Due, Event, Model, Owner, Ready, Who, require};
+use crate::model::{Due, Event, Model, Owner, Ready, TaskModel, Who, require};
 
 /// No program has nearly this much to do in one tick.
 const ENDLESS_TICK: usize = 20_000;
@@ -25,6 +25,8 @@ pub struct Tick {
     first_event: usize,
     /// The tasks and jobs that have had a turn.
     served: Vec<Who>,
+    /// The tasks that were ready when it began, and so could be lined up for `Critical` turns.
+    ready: Vec<usize>,
     /// The last of the excuses that a turn has had. They come in the order of the type.
     reached: Excuse,
     /// What may excuse a late step in the running turn.
@@ -56,6 +58,21 @@ impl Model {
         self.tick.as_ref().map(|tick| tick.kind)
     }
 
+    /// Whether the running turn, of `task`, is one of the `Critical` ones that open a frame.
+    pub fn is_opening_turn(&self, task: usize) -> bool {
+        self.tick.as_ref().is_some_and(|tick| {
+            (tick.kind, tick.excuse) == (Kind::Frame, Excuse::Critical)
+                && tick.ready.contains(&task)
+        })
+    }
+
+    /// Whether the running turn can only have come in the usual order.
+    pub fn is_ordinary_turn(&self) -> bool {
+        self.tick
+            .as_ref()
+            .is_some_and(|tick| tick.excuse == Excuse::None && !matches!(tick.kind, Kind::Phase(_)))
+    }
+
     pub fn begin_tick(&mut self, kind: Kind, budget: Duration) -> Instant {
         self.log.push(Event::Tick { frame: self.frame, kind, budget });
         if let Kind::Phase(phase) = kind {
@@ -63,6 +80,8 @@ impl Model {
         }
         let start = self.clock.now();
         let has_excuses = matches!(kind, Kind::Frame | Kind::Phase(_));
+        let queued =
+            self.due().into_iter().filter(|it| !matches!(it.wait.ready, Ready::Cleared(_)));
         self.tick = Some(Tick {
             kind,
             deadline: start + budget,
@@ -70,19 +89,19 @@ impl Model {
             stamp: self.stamp(),
             first_event: self.log.len(),
             served: Vec::new(),
+            ready: queued.map(|it| it.task).collect(),
             reached: if has_excuses { Excuse::Critical } else { Excuse::None },
             excuse: Excuse::None,
             turn_began: None,
             excuse_used: false,
         });
-        self.begin_watching(kind);
+        self.begin_watching(kind, budget);
         start + budget
     }
 
     /// A poll of a task, the drop of a cancelled one, or a job that runs inside a tick.
     pub fn turn(&mut self, who: Who, purpose: Purpose) {
         self.log.push(Event::Turn(who));
-        self.note_turn(who, purpose);
         let busy_for = match self.kind() {
             Some(Kind::Phase(phase)) => self.runs[phase] - self.cleared_in[phase],
             _ => self.frame - self.idle_in,
@@ -111,6 +130,7 @@ impl Model {
         let in_time = now < tick.deadline || excuse != Excuse::None;
         let ends = events - tick.first_event < ENDLESS_TICK;
         let (kind, stamp) = (tick.kind, tick.stamp);
+        self.note_turn(who, purpose);
         require!(self, in_time, "{who:?} got a turn after the deadline");
         require!(self, ends, "{who:?} gets turns without end");
 
@@ -131,6 +151,21 @@ impl Model {
         require!(self, !self.is_paused(task), "paused task {task} got a turn");
         let jumped = self.jumped_by(task);
         require!(self, jumped.is_none(), "task {task} went ahead of {jumped:?}");
+    }
+
+    pub fn end_turn(&mut self, task: usize) {
+        let stamp = self.stamp();
+        let its_waits = self.waits.values().filter(|wait| self.pollers(wait.owner).contains(&task));
+        let ready_from = its_waits.filter_map(|wait| match wait.ready {
+            ready if self.is_ready(task, ready) => Some(self.frame),
+            Ready::AfterFrame(_) | Ready::SeenSignalled(..) => Some(self.frame + 1),
+            _ => None,
+        });
+        let ready_from = ready_from.min();
+        self.tasks[task].ready_from = ready_from;
+        self.tasks[task].was_waiting = ready_from != Some(self.frame);
+        (self.running, self.tasks[task].last_turn) = (None, Some(stamp));
+        self.note_end_of_turn(task, stamp);
     }
 
     /// A wait of a higher priority that this turn should have left to go first.
@@ -176,6 +211,9 @@ impl Model {
                 | Ready::SeenSignalled(..)
                 | Ready::Phase(..)
         );
+        if tick.turn_began.is_none() {
+            self.watches.begin_step();
+        }
         let in_time = tick.turn_began.take().unwrap_or(now) < tick.deadline
             || match tick.excuse {
                 Excuse::Critical if framed => true,
@@ -187,6 +225,13 @@ impl Model {
         let ends = events - tick.first_event < ENDLESS_TICK;
         require!(self, in_time, "task {task} began a step after the deadline");
         require!(self, ends, "task {task} keeps the tick from ending");
+    }
+
+    /// How many `FuturesUnordered` the task's turns may poll. Such a set ends a turn before it has
+    /// polled every branch if two of them wake themselves: another set does, and so does a branch
+    /// that is refused at the deadline.
+    fn sets_in(&self, task: usize) -> usize {
+        self.sets.iter().filter(|&&owner| self.pollers(owner).contains(&task)).count()
     }
 
     pub fn end_tick(&mut self, report: &FrameReport) {
@@ -228,11 +273,9 @@ impl Model {
                 report.deferred > 0 || unseen,
                 "nothing is deferred, but task {task} has not ended {ready:?}"
             );
-            // One `FuturesUnordered` inside another wakes itself, which makes the outer one end the
-            // turn before it has polled every branch.
             let critical = self.tasks[task].priority == Priority::Critical
                 && wait.owner == Owner::Task(task)
-                && self.tasks[task].unordered < 2
+                && self.sets_in(task) < 2
                 && disturbed < stamp.min(tick.stamp);
             require!(
                 self,
@@ -253,11 +296,29 @@ impl Model {
         // One that runs out of time does not count a task that a pause has only just let go, nor one
         // that another task woke before the flush.
         due.retain(|it| !may_have_run_out || self.tasks[it.task].disturbed < it.stamp);
-        let owed = due.into_iter().find(|it| match it.wait.ready {
-            Ready::JobRan(_) | Ready::Cleared(_) => true,
-            // The end of a task does not wake one that is ready already, as another branch yielded.
-            Ready::TaskGone(_) => !may_have_run_out && !self.tasks[it.task].branched,
-            _ => !self.tasks[it.task].started,
+        let owed = due.into_iter().find(|it| {
+            let TaskModel { last_turn, ready_from, branched, .. } = self.tasks[it.task];
+            let sets = self.sets_in(it.task);
+            match it.wait.ready {
+                // Its turn delivers the result, unless a set ends that turn early.
+                Ready::JobRan(job) if self.jobs[job].polled_by.contains(&it.task) => {
+                    let polls_all = sets == 0 || sets == 1 && self.clock.now() < tick.deadline;
+                    polls_all || last_turn < Some(self.jobs[job].ran)
+                }
+                // Another awaiter of a shared future has polled the job. Only a wake can tell this
+                // one, and that is lost on a task that is ready already. A set may
+                // have made it so, by waking itself.
+                Ready::JobRan(job) => {
+                    let was_ready = sets > 0 || ready_from.is_some_and(|frame| frame <= self.frame);
+                    !was_ready && last_turn < Some(self.jobs[job].ran)
+                }
+                // It is owed one turn, which another branch may have used up.
+                Ready::TaskGone(other) => {
+                    !may_have_run_out && (!branched || last_turn < Some(self.tasks[other].gone))
+                }
+                Ready::Cleared(_) => true,
+                _ => last_turn.is_none(),
+            }
         });
         require!(self, owed.is_none(), "a flush left {owed:?} without its turn");
     }

@@ -17,6 +17,7 @@ use crate::probes::{check_result, fail, spawn_task, spend};
 use crate::program::{Combinator, Costs, Micros, Op, Rival};
 use crate::stage::Stage;
 use crate::support::OnDrop;
+use crate::timers::Origin;
 
 /// The steps of a rival in a task with an endless slice. If it had no end, it would rightly keep
 /// the rest of its priority waiting for ever.
@@ -29,6 +30,12 @@ pub struct Branch {
 
 /// Keeps a wait on the model's list.
 pub struct Waiting(u64);
+
+impl Waiting {
+    pub fn revise(&self, ready: Ready) {
+        model(|m| m.waits.get_mut(&self.0).expect("only the drop ends it").ready = ready);
+    }
+}
 
 impl Drop for Waiting {
     fn drop(&mut self) {
@@ -92,7 +99,7 @@ impl Branch {
         if let Op::All(how, _) | Op::First(how, _) | Op::Beside(how, ..) = op {
             model(|m| {
                 m.tasks[task].branched = true;
-                m.tasks[task].unordered += u32::from(*how == Combinator::Unordered);
+                m.sets.extend((*how == Combinator::Unordered).then_some(self.owner));
             });
         }
         match op {
@@ -172,10 +179,11 @@ impl Branch {
             Op::Timeout { ms, script, cost } => {
                 let limit = Duration::from_millis(*ms);
                 let limited = timeout(limit, self.run_behind_a_check(script));
+                let origin = Origin::new(self);
+                let ended =
+                    self.wait_for_timer((&origin, limit), (Ready::TimedOut, false), limited);
                 // An `Ok` goes on with the step that the script's last await began.
-                if let (ready, Err(_)) =
-                    self.wait(Ready::TimedOut(self.time() + limit), limited).await
-                {
+                if let (ready, Err(_)) = ended.await {
                     self.step(ready, *cost);
                 }
             }

@@ -1,20 +1,21 @@
 //! A loop over one kind of wait, which checks what each wait gives.
 
 use std::cell::Cell;
-use std::future::pending;
+use std::future::{pending, poll_fn};
 use std::time::Duration;
 
 use framewise::{
     frames, interval, paced, sleep, sleep_until, tween, wait_until, yield_frame, yield_if_needed,
     yield_now,
 };
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 
 use crate::model::{Ready, model, require};
 use crate::probes::spawn_job;
 use crate::program::{Costs, Wait};
 use crate::script::Branch;
 use crate::support::ms;
+use crate::timers::Origin;
 
 fn check<T: PartialEq + std::fmt::Debug>(wait: &Wait, given: T, expected: T) {
     model(|m| {
@@ -33,6 +34,8 @@ impl Branch {
         let (task, start) = (self.task(), self.time());
         let period = if let Wait::Interval { ms } = *wait { ms } else { 1 };
         let (mut ticks, mut periods) = (interval(ms(period)), 0);
+        let interval_origin = Origin::new(self);
+        let at_time: (fn(_) -> _, _) = (Ready::At, times.is_none());
         let (mut each_frame, mut deltas) = (frames(), Duration::ZERO);
         let next_item = Cell::new(Ready::Now);
         let items =
@@ -64,9 +67,13 @@ impl Branch {
                     until(Ready::Now);
                     yield_now().await;
                 }
+                Wait::Sleep { ms: 0 } => {
+                    until(Ready::Now);
+                    sleep(Duration::ZERO).await;
+                }
                 Wait::Sleep { ms: length } => {
-                    until(at(self.time() + ms(length)));
-                    sleep(ms(length)).await;
+                    let delay = (&Origin::new(self), ms(length));
+                    ready.set(self.wait_for_timer(delay, at_time, sleep(ms(length))).await.0);
                 }
                 Wait::SleepUntil { ms: length } => {
                     let time = start + ms(length * (step + 1));
@@ -74,27 +81,28 @@ impl Branch {
                     sleep_until(time).await;
                 }
                 Wait::Interval { .. } => {
-                    until(Ready::At(start + ms(period * (periods + 1))));
-                    periods += ticks.next().await.unwrap_or(0);
-                    check(
-                        wait,
-                        periods.into(),
-                        (self.time() - start).as_nanos() / ms(period).as_nanos(),
-                    );
+                    let delay = (&interval_origin, ms(period * (periods + 1)));
+                    let (ended, item) = self.wait_for_timer(delay, at_time, ticks.next()).await;
+                    ready.set(ended);
+                    periods += item.unwrap_or(0);
+                    let counted = interval_origin.counted(self.time());
+                    check(wait, periods.into(), counted.as_nanos() / ms(period).as_nanos());
                 }
                 Wait::Tween { ms: length } => match animation.take() {
                     None => {
                         until(Ready::Now);
                         let mut parts = tween(ms(length));
                         check(wait, parts.next().await, Some(0.0));
-                        animation = Some((parts, self.time()));
+                        animation = Some((parts, Origin::new(self)));
                     }
-                    Some((mut parts, began)) => {
+                    Some((mut parts, origin)) => {
                         until(next_frame);
-                        let (part, passed) = (parts.next().await, self.time() - began);
+                        let part = parts.next().await;
+                        origin.notice(self.time());
+                        let passed = origin.counted(self.time());
                         if passed < ms(length) {
                             check(wait, part, Some(passed.div_duration_f64(ms(length)) as f32));
-                            animation = Some((parts, began));
+                            animation = Some((parts, origin));
                         } else {
                             check(wait, (part, parts.next().await), (Some(1.0), None));
                         }
@@ -144,7 +152,12 @@ impl Branch {
                 Wait::Job(ref spec) => {
                     let mut job = spawn_job(&self.stage.spawner(None), spec);
                     until(Ready::JobRan(job.id));
-                    check(wait, job.handle().await, job.id);
+                    let result = poll_fn(|cx| {
+                        let poller = self.task();
+                        model(|m| m.jobs[job.id].polled_by.push(poller));
+                        job.handle().poll_unpin(cx)
+                    });
+                    check(wait, result.await, job.id);
                 }
             }
             drop(waiting);
