@@ -1,8 +1,9 @@
 //! A `Shared` future gets on, whichever of its awaiters can run.
 
+use std::future::poll_fn;
 use std::time::Duration;
 
-use framewise::{Priority, Task};
+use framewise::{Priority, Task, expedite};
 use futures::FutureExt;
 use futures::future::join_all;
 
@@ -93,4 +94,35 @@ fn an_overdue_task_does_not_take_a_shared_step_on_top_of_its_first() {
     });
     let longest = (0..30).map(|_| game.frame_with(Duration::ZERO).elapsed).max();
     assert_eq!(longest, Some(us(100)));
+}
+
+/// How often `awaiters` tasks are polled in all, while they await one task and then each take a step.
+fn polls_to_await_one_task(awaiters: usize, step: Duration, expedited: bool) -> usize {
+    let (mut game, polls) = (Game::new(), Counter::default());
+    let load = game.at(Priority::Low).spawn(game.work(100, us(100))).shared();
+    let spawn = |_| {
+        let (load, clock, polls) = (load.clone(), game.clock.clone(), polls.clone());
+        let mut awaiter = Box::pin(async move {
+            if expedited { expedite(load).await } else { load.await }.unwrap();
+            clock.advance(step);
+        });
+        game.spawn(poll_fn(move |cx| {
+            polls.add();
+            awaiter.poll_unpin(cx)
+        }))
+    };
+    let tasks: Vec<_> = (0..awaiters).map(spawn).collect();
+    game.frames_until(1_000, || tasks.iter().all(Task::is_finished));
+    assert_eq!(game.failures.len(), 0);
+    polls.get()
+}
+
+#[test]
+fn each_awaiter_of_a_shared_task_is_polled_a_few_times_however_many_there_are() {
+    for (step, expedited) in [(0, false), (0, true), (100, false), (100, true)] {
+        for awaiters in [10, 100, 1_000] {
+            let polls = polls_to_await_one_task(awaiters, us(step), expedited);
+            assert!(polls <= 3 * awaiters, "{awaiters} awaiters, {step}, {expedited}: {polls}");
+        }
+    }
 }
