@@ -303,10 +303,11 @@ impl<'a, 'g> Tick<'a, 'g> {
         let Limit { start, length, late, .. } = self.limit;
         let elapsed = self.now - start;
         let state = &mut *core.state.borrow_mut();
-        state.end_idle_waits();
         state.queues.end_tick(kind, state.budget.length(), elapsed);
         if deferred == 0 && kind != TickKind::Phase {
             state.overdue = Overdue::default();
+        } else {
+            state.end_idle_waits();
         }
         if kind == TickKind::Frame {
             state.budget.close_frame(self.now);

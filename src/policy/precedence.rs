@@ -56,17 +56,21 @@ impl Precedence {
                 earlier = 0;
             }
             let (before, used) = (self.credit[lane], std::mem::take(&mut self.used[lane]));
+            let earned = earlier / LEAD;
+            earlier = earlier.saturating_add(used);
+            if before == 0 && !waiting(lane) {
+                continue;
+            }
             // Time that a lane gets in the usual order puts it in no debt.
             let least = if before > 0 { -signed(length) } else { before };
             let most = if waiting(lane) { signed(length / 4) } else { 0 };
-            let credit = (before + signed(earlier / LEAD) - signed(used)).clamp(least, most);
+            let credit = (before + signed(earned) - signed(used)).clamp(least, most);
             self.credit[lane] = credit;
             if credit > 0 {
                 self.owed.insert(lane)
             } else {
                 self.owed.remove(lane)
             }
-            earlier = earlier.saturating_add(used);
         }
     }
 }

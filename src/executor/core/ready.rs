@@ -68,28 +68,42 @@ impl State {
     #[inline]
     pub(super) fn make_ready(&mut self, core: &Core, key: TaskKey) {
         let slot = &self.tasks[key];
-        let reason = match self.queues.position(slot) {
+        if core.turn.task() == Some(key) {
             // The end of its turn decides.
-            _ if core.turn.task() == Some(key) => return,
-            Position::Out if slot.life() == Life::Cancelled => {
-                return self.cleanup.push(&mut self.tasks, key, true);
-            }
-            Position::Out => core.waking_for.get(),
+        } else if slot.seat().is_out() && slot.life() == Life::Live {
+            self.enqueue_woken(core, key, core.waking_for.get());
+        } else {
+            self.wake_busy(core, key);
+        }
+    }
+
+    /// `make_ready` for a task that is not simply waiting.
+    #[inline(never)]
+    fn wake_busy(&mut self, core: &Core, key: TaskKey) {
+        match self.queues.position(&self.tasks[key]) {
+            // It is cancelled, and its cell was waiting for this wake.
+            Position::Out => self.cleanup.push(&mut self.tasks, key, true),
             // It still waits for the frame too, and must not get behind a flood of other wakes.
             Position::NextFrame(_) => {
                 self.queues.remove(&mut self.tasks, key);
-                Reason::Frame
+                self.enqueue_woken(core, key, Reason::Frame);
             }
-            Position::Ready(_) | Position::Held(_) => return self.wake_queued(core, key),
-            Position::Cleanup | Position::Parked => return,
-        };
+            Position::Ready(_) | Position::Held(_) => self.wake_queued(core, key),
+            Position::Cleanup | Position::Parked => {}
+        }
+    }
+
+    #[inline(always)]
+    fn enqueue_woken(&mut self, core: &Core, key: TaskKey, reason: Reason) {
         let waker = self.errand_in_flush(core);
-        self.flush.woken(&mut self.tasks[key].errand, waker);
-        self.enqueue(core, key, Entry::Woken(reason));
+        let slot = &mut self.tasks[key];
+        self.flush.woken(&mut slot.errand, waker);
+        self.criticals.note(key, slot);
+        link((&mut self.queues, &mut self.groups), (key, slot), Entry::Woken(reason), core.frame())
+            .close(&mut self.tasks);
     }
 
     /// A task that had only yielded becomes a flush's business when another task wakes it.
-    #[inline(never)]
     fn wake_queued(&mut self, core: &Core, key: TaskKey) {
         if self.tasks[key].errand != Errand::None || core.turn.task().is_none() {
             return;
