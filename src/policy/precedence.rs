@@ -66,11 +66,7 @@ impl Precedence {
             let most = if waiting(lane) { signed(length / 4) } else { 0 };
             let credit = (before + signed(earned) - signed(used)).clamp(least, most);
             self.credit[lane] = credit;
-            if credit > 0 {
-                self.owed.insert(lane)
-            } else {
-                self.owed.remove(lane)
-            }
+            if credit > 0 { self.owed.insert(lane) } else { self.owed.remove(lane) }
         }
     }
 }
