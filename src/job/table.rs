@@ -61,7 +61,6 @@ pub(crate) struct JobSlot {
     /// It runs even if its handle or the executor is dropped.
     must_finish: bool,
     waker: Option<Waker>,
-    awaiter: Option<TaskRef>,
 }
 
 impl JobSlot {
@@ -115,7 +114,6 @@ impl JobSlot {
 /// What a job leaves behind when it is settled.
 pub(crate) struct Settled {
     pub(crate) waker: Option<Waker>,
-    pub(crate) awaiter: Option<TaskRef>,
     pub(crate) party: Option<PartyKey>,
     /// The result, if there is no handle to take it.
     pub(crate) unwanted: Option<JobResult>,
@@ -173,7 +171,6 @@ impl Jobs {
             has_handle: true,
             must_finish: false,
             waker: None,
-            awaiter: None,
         })
     }
 
@@ -219,13 +216,13 @@ impl Jobs {
         if let Some(owner) = job.identity.owner {
             self.by_owner.remove(&(owner.serial, job.identity.serial));
         }
-        let (waker, awaiter, party) = (job.waker.take(), job.awaiter.take(), job.party.take());
+        let (waker, party) = (job.waker.take(), job.party.take());
         if !job.has_handle {
             self.all.remove(key);
-            return Settled { waker, awaiter: None, party, unwanted: result };
+            return Settled { waker, party, unwanted: result };
         }
         job.stage = result.map_or(Stage::Abandoned, Stage::Done);
-        Settled { waker, awaiter, party, unwanted: None }
+        Settled { waker, party, unwanted: None }
     }
 
     /// Forgets a job that is no longer outstanding. Dropping it drops any result.
@@ -260,13 +257,7 @@ impl Jobs {
     }
 
     /// Returns the waker that `waker` replaces, to be dropped.
-    pub(crate) fn await_result(
-        &mut self,
-        key: JobKey,
-        waker: Waker,
-        task: Option<TaskRef>,
-    ) -> Option<Waker> {
-        self.all[key].awaiter = task;
+    pub(crate) fn await_result(&mut self, key: JobKey, waker: Waker) -> Option<Waker> {
         self.all[key].waker.replace(waker)
     }
 

@@ -11,7 +11,7 @@ const PATIENCE: u8 = 8;
 pub(crate) struct History {
     own: Estimate,
     site: Option<SiteKey>,
-    /// The task's steps at `site` are known to be tiny, and its last was there.
+    /// The task's steps at `site` are known to be tiny, and the last that it learned from was there.
     is_tiny: bool,
     /// A bit for each site whose steps have cost less than twice `own`. A task's sites are mostly
     /// numbered in a row, so they seldom share one.
@@ -87,6 +87,14 @@ impl History {
     #[inline(always)]
     pub(crate) fn is_tiny_at(&self, site: SiteKey) -> bool {
         self.is_tiny && self.site == Some(site)
+    }
+
+    /// Whether a tiny step at `key` is no news: the task's own estimate is tiny, and either is for that
+    /// site, or bounds it while the shared one is tiny too.
+    #[inline(always)]
+    pub(crate) fn knows_tiny<'a>(&self, key: SiteKey, site: impl FnOnce() -> &'a Site) -> bool {
+        self.is_tiny_at(key)
+            || (self.is_tiny && self.bounded & bit(key) != 0 && site().estimate().is_tiny())
     }
 
     /// A first step never comes again, but it is a hint of what the task's other steps cost.

@@ -20,6 +20,13 @@ pub(crate) enum Role {
     Expedite,
 }
 
+impl Role {
+    fn task(self) -> Option<TaskKey> {
+        let Self::Task(task, _) = self else { return None };
+        Some(task)
+    }
+}
+
 pub(crate) struct Party {
     role: Role,
     lent: Option<Priority>,
@@ -91,15 +98,16 @@ impl Lending {
     }
 
     /// The tasks that wait for `party`, themselves or through an `Expedite`.
-    pub(crate) fn awaiters(&self, party: PartyKey) -> impl Iterator<Item = TaskKey> {
+    pub(crate) fn list_awaiters(&self, party: PartyKey, tasks: &mut Vec<TaskKey>) {
         let sources = |party: PartyKey| {
             self.parties[party].awaited_by.iter(&self.edges).map(|edge| self.edges[edge].from)
         };
-        let lenders = sources(party).filter(|&from| self.parties[from].role == Role::Expedite);
-        sources(party).chain(lenders.flat_map(sources)).filter_map(|from| {
-            let Role::Task(task, _) = self.parties[from].role else { return None };
-            Some(task)
-        })
+        for from in sources(party) {
+            match self.parties[from].role {
+                Role::Task(task, _) => tasks.push(task),
+                _ => tasks.extend(sources(from).filter_map(|from| self.parties[from].role.task())),
+            }
+        }
     }
 
     /// For a party whose handle has gone, so that nothing waits for it any more.

@@ -118,11 +118,7 @@ impl Core {
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
         // Inside a shared future it has other awaiters than the one that polled it last.
-        let last = settled.awaiter.and_then(|task| state.find_live(task));
-        let all = settled.party.into_iter().flat_map(|party| state.lending.awaiters(party));
-        let others = Vec::from_iter(all.filter(|&task| Some(task) != last));
-        state.end_party(self, settled.party);
-        last.into_iter().chain(others).for_each(|task| state.owe_turn(self, task));
+        state.end_party(self, settled.party, |state, task| state.owe_turn(self, task));
         drop(guard);
 
         settled.waker.into_iter().for_each(wake);
@@ -154,9 +150,8 @@ impl Core {
     pub(crate) fn await_job(&self, key: JobKey, waker: Waker, in_task: bool) {
         let mut guard = self.state.borrow_mut();
         let state = &mut *guard;
-        let task = self.turn.task().filter(|_| in_task).map(|task| state.task_ref(task));
-        let replaced = state.jobs.await_result(key, waker, task);
-        if task.is_some() {
+        let replaced = state.jobs.await_result(key, waker);
+        if in_task {
             let party = state.jobs.party(key, || state.lending.add(Role::Job(key)));
             state.await_party(self, party);
             let Identity { serial, ref interest, .. } = *state.jobs[key].identity();

@@ -167,8 +167,7 @@ impl Core {
         state.refusals.dismiss(slot, false, &mut orphans);
         state.followers.tell(slot, News::Ended, &mut orphans);
         let party = slot.party.take();
-        state.notice_end(self, party);
-        state.end_party(self, party);
+        state.end_party(self, party, |state, awaiter| state.notice_end(self, awaiter));
         let watcher = state.watchers.remove(&key);
         if handle.is_gone() {
             state.tasks.remove(key).dismantle();

@@ -28,7 +28,7 @@ pub(super) fn learn(
         let is_known = if last {
             !is_sampled(slot.serial()) && sites[step.site].estimate().is_tiny()
         } else {
-            !is_sampled(slot.polls()) && slot.history.is_tiny_at(step.site)
+            !is_sampled(slot.polls()) && slot.history.knows_tiny(step.site, || &sites[step.site])
         };
         if is_known || step.after_refusal {
             return;

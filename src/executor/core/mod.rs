@@ -109,6 +109,8 @@ pub(super) struct State {
     pub(super) groups: Groups,
     pub(super) jobs: Jobs,
     lending: Lending,
+    /// Empty but inside `end_party`, which would otherwise allocate for every job.
+    awaiters: Vec<TaskKey>,
     followers: Followers,
     pub(super) failures: Failures,
     /// What to do when a task ends, for the few handles that nobody polls.

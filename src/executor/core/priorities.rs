@@ -47,7 +47,9 @@ impl Core {
     }
 
     pub(crate) fn stop_lending(&self, party: PartyKey) {
-        self.state.borrow_mut().end_party(self, Some(party));
+        let state = &mut *self.state.borrow_mut();
+        state.lending.remove(party);
+        state.apply_loans(self);
     }
 }
 
@@ -66,11 +68,20 @@ impl State {
         self.apply_loans(core);
     }
 
-    pub(super) fn end_party(&mut self, core: &Core, party: Option<PartyKey>) {
-        if let Some(party) = party {
-            self.lending.remove(party);
-            self.apply_loans(core);
-        }
+    /// Removes the party of a task or job that has ended, and then visits each task that awaited it.
+    pub(super) fn end_party(
+        &mut self,
+        core: &Core,
+        party: Option<PartyKey>,
+        mut visit: impl FnMut(&mut Self, TaskKey),
+    ) {
+        let Some(party) = party else { return };
+        let mut awaiters = std::mem::take(&mut self.awaiters);
+        self.lending.list_awaiters(party, &mut awaiters);
+        self.lending.remove(party);
+        self.apply_loans(core);
+        awaiters.drain(..).for_each(|task| visit(self, task));
+        self.awaiters = awaiters;
     }
 
     #[inline(never)]

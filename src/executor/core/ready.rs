@@ -6,7 +6,6 @@ use crate::executor::Errand;
 use crate::group::tree::Groups;
 use crate::policy::{Lane, Position, Queued, Queues, Reason, Seated};
 use crate::task::followers::News;
-use crate::task::lending::PartyKey;
 use crate::task::slot::{Life, Slot, TaskKey};
 
 /// The ways into a queue.
@@ -113,15 +112,11 @@ impl State {
         self.recall(core, key);
     }
 
-    /// Makes the tasks that wait for one that has ended a flush's business. Its wake does not reach
-    /// those that are ready with an earlier wake still pending.
-    pub(super) fn notice_end(&mut self, core: &Core, party: Option<PartyKey>) {
-        let awaiters = party.into_iter().flat_map(|party| self.lending.awaiters(party));
-        let missed = awaiters.filter(|&key| {
-            let slot = &self.tasks[key];
-            slot.errand == Errand::None && self.queues.position(slot).lane().is_some()
-        });
-        for key in Vec::from_iter(missed) {
+    /// Makes a task that waits for one that has ended a flush's business. The wake does not reach it
+    /// if it is ready with an earlier wake still pending.
+    pub(super) fn notice_end(&mut self, core: &Core, key: TaskKey) {
+        let slot = &self.tasks[key];
+        if slot.errand == Errand::None && self.queues.position(slot).lane().is_some() {
             self.flush.woken_by_latest(&mut self.tasks[key].errand);
             self.tasks[key].forget_habit();
             self.recall(core, key);

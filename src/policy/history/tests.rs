@@ -164,3 +164,20 @@ fn the_quick_bound_is_never_below_what_is_expected() {
     }
     assert!(bounds > 1_000, "it gave only {bounds} bounds");
 }
+
+#[test]
+fn a_tiny_step_elsewhere_is_news_until_the_task_and_the_site_both_know_it() {
+    for (shared, is_known) in [(5, true), (TINY, false)] {
+        let mut task = Rig::new(Some(shared));
+        let knows = |task: &Rig, site: usize| {
+            task.history.knows_tiny(task.keys[site], || &task.sites[task.keys[site]])
+        };
+        task.record(A, 5, 2);
+        assert_eq!([knows(&task, A), knows(&task, B)], [true, false]);
+        task.record(B, 5, 1);
+        task.record(A, 5, 1);
+        assert_eq!([knows(&task, B), knows(&task, C)], [is_known, false]);
+        task.record(A, TINY, 2);
+        assert_eq!([knows(&task, A), knows(&task, B)], [false, false]);
+    }
+}
