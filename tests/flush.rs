@@ -293,3 +293,15 @@ fn a_task_that_a_frame_left_over_gets_its_turn_when_a_task_that_it_awaits_ends()
     game.flush();
     assert!(parent.is_finished());
 }
+
+#[test]
+fn a_task_that_only_yielded_gets_its_turn_when_a_task_in_the_flush_wakes_it() {
+    let mut game = Game::with(|builder| builder.worker_threads(0));
+    let (send, sent) = futures::channel::oneshot::channel();
+    let grind = Box::pin(game.work(usize::MAX, us(100)));
+    let listener = game.spawn(futures::future::select(sent, grind).map(drop));
+    game.frames(3);
+    game.spawn(async { send.send(spawn_blocking(|| ()).await).unwrap() }).detach();
+    game.flush();
+    assert!(listener.is_finished());
+}

@@ -1,6 +1,7 @@
 //! The `futures` combinators keep the deadline, and starve no branch.
 
 mod branches;
+mod fused;
 mod line;
 mod mixing;
 #[path = "../support/mod.rs"]

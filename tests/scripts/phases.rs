@@ -341,3 +341,18 @@ fn a_wait_inside_a_timeout_is_not_shut_out_by_a_sibling_when_runs_have_no_time()
     }
     assert!(task.is_finished());
 }
+
+#[test]
+fn a_wait_inside_a_shared_future_outlives_the_task_that_began_it() {
+    let (mut game, physics) = (Game::new(), Phase::new());
+    let shared = physics.wait().shared();
+    let first = game.spawn(shared.clone());
+    game.frame();
+    let mut second = game.spawn(shared);
+    game.frame();
+    drop(first);
+    game.frame();
+    let deadline = game.clock.now() + BUDGET;
+    game.run_phase(&physics, deadline);
+    assert_eq!(second.try_take().map(Result::ok), Some(Some(1)));
+}

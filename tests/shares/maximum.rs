@@ -169,3 +169,20 @@ fn time_used_while_shares_were_ignored_is_no_debt() {
     game.grinder(&group.spawner(), us(50));
     assert_within(0.2..=0.3, shares(&mut game, 30, [&group])[0], "after loading");
 }
+
+#[test]
+fn a_maximum_that_is_set_later_reaches_groups_below_that_have_shares_already() {
+    let mut game = Game::new();
+    let parent = game.group();
+    let middle = parent.spawner().group();
+    let children = [parent.spawner().group(), middle.spawner().group(), middle.spawner().group()];
+    for child in &children {
+        child.set_max_share(0.3);
+        game.grinder(&child.spawner(), us(50));
+    }
+    game.frames(20);
+    parent.set_max_share(0.2);
+    game.frames(2);
+    let [parent] = shares(&mut game, 200, [&parent]);
+    assert_within(0.17..=0.22, parent, "the parent");
+}

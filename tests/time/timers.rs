@@ -127,3 +127,19 @@ fn a_condition_is_checked_at_once_and_then_once_a_frame() {
         assert_eq!((checks.get(), task.is_finished()), (frame, frame == 3));
     }
 }
+
+#[test]
+fn a_sleep_that_moves_to_another_task_no_longer_wakes_the_first() {
+    let mut game = Game::new();
+    let (hand_over, handed) = futures::channel::oneshot::channel();
+    let _first = game.spawn(async {
+        let mut nap = Box::pin(sleep(ms(100)));
+        assert!(futures::poll!(nap.as_mut()).is_pending());
+        hand_over.send(nap).unwrap();
+        std::future::pending::<()>().await;
+    });
+    let second = game.spawn(async { handed.await.unwrap().await });
+    game.frame();
+    let turns: usize = game.frames(10).iter().map(|report| report.polls).sum();
+    assert_eq!((second.is_finished(), turns), (true, 1));
+}
