@@ -188,3 +188,18 @@ fn a_task_that_survives_the_panic_of_a_job_still_has_its_own_reported() {
     game.frame();
     assert_eq!(reported(&game), ["job", "task"]);
 }
+
+#[test]
+fn a_panic_while_a_reported_error_is_converted_is_reported_in_its_place() {
+    struct Unspeakable;
+    impl From<Unspeakable> for Box<dyn std::error::Error> {
+        fn from(_: Unspeakable) -> Self {
+            panic!("no words")
+        }
+    }
+    let mut game = Game::new();
+    game.spawn(async { Err(Unspeakable) }).detach_and_report();
+    game.frame();
+    let messages = Vec::from_iter(game.failures.take().into_iter().map(|(_, message)| message));
+    assert!(matches!(&messages[..], [message] if message.contains("no words")), "{messages:?}");
+}

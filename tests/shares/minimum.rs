@@ -214,3 +214,17 @@ fn with_no_time_but_for_forced_turns_a_group_with_a_share_still_gets_its_part() 
         assert!(steps.get() >= 20, "beside {rival:?}: {steps:?}");
     }
 }
+
+#[test]
+fn inside_a_share_systems_that_fill_it_still_leave_a_grinder_its_part() {
+    let mut game = Game::new();
+    let group = game.group();
+    group.set_min_share(0.5);
+    for _ in 0..50 {
+        game.per_frame(&group.spawner(), us(50));
+    }
+    let grinder = game.grinder(&group.spawner(), us(50));
+    game.frames(200);
+    let part = (us(50) * grinder.get() as u32).div_duration_f64(BUDGET * 200);
+    assert_within(0.08..=0.2, part, "the grinder");
+}
