@@ -7,8 +7,8 @@ mod workers;
 use std::time::Duration;
 
 use framewise::{
-    Executor, Instant, Priority, paced, sleep, spawn, spawn_blocking, timeout, yield_frame,
-    yield_now,
+    Executor, Instant, Job, Priority, expedite, paced, sleep, spawn, spawn_blocking, timeout,
+    yield_frame, yield_now,
 };
 use futures::future::{LocalBoxFuture, join_all};
 use futures::stream::{self, FuturesUnordered};
@@ -105,6 +105,57 @@ fn results_behind_timeouts_are_all_applied() {
 #[test]
 fn results_behind_a_paced_stream_are_all_applied() {
     applies_all(|loads| paced(stream::iter(loads).buffer_unordered(4)).count());
+}
+
+/// Each way to wait for a job, bare and behind the waits that check the budget before they poll it.
+const WAYS_TO_WAIT: [fn(Job<()>) -> LocalBoxFuture<'static, ()>; 5] = [
+    |job| job.boxed_local(),
+    |job| expedite(job).boxed_local(),
+    |job| timeout(ms(1_000), job).map(Result::unwrap).boxed_local(),
+    |job| paced(job.into_stream()).collect().boxed_local(),
+    |job| timeout(ms(1_000), expedite(job)).map(Result::unwrap).boxed_local(),
+];
+
+#[test]
+fn a_long_first_step_does_not_hide_the_job_that_follows_it() {
+    for (way, wait) in WAYS_TO_WAIT.into_iter().enumerate() {
+        for (frames, is_child) in [(0, false), (0, true), (1, false)] {
+            with_and_without_workers(|mut game| {
+                let clock = game.clock.clone();
+                let load = async move {
+                    clock.advance(ms(5));
+                    wait(spawn_blocking(|| ())).await;
+                };
+                let task = match is_child {
+                    true => game.spawn(async { spawn(load).await.unwrap() }),
+                    false => game.spawn(load),
+                };
+                game.frames(frames);
+                game.flush();
+                assert!(task.is_finished(), "way {way}, {frames} frames, as a child: {is_child}");
+            });
+        }
+    }
+}
+
+#[test]
+fn an_endless_loop_of_waits_that_hide_nothing_gets_one_more_turn_and_no_more() {
+    let mut game = Game::new();
+    let (clock, steps) = (game.clock.clone(), Counter::default());
+    let count = steps.clone();
+    let _endless = game.spawn(async move {
+        loop {
+            clock.advance(ms(5));
+            count.add();
+            expedite(async {}).await;
+        }
+    });
+    game.flush();
+    assert_eq!(steps.take(), 2);
+    game.frames(3);
+    steps.take();
+    game.flush();
+    assert_eq!(steps.get(), 0);
 }
 
 #[test]

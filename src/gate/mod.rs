@@ -15,7 +15,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 pub(crate) use held::Held;
-pub(crate) use passage::{Occasion, Opening, Passage, Step};
+pub(crate) use passage::{Beyond, Occasion, Opening, Passage, Step};
 pub(crate) use refusals::{Rank, Refusal, RefusalKey, Refusals};
 pub(crate) use turn::{Turn, Wish};
 pub(crate) use wakeups::{SleeperKey, WakeList, Wakeups};

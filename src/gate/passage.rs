@@ -65,6 +65,17 @@ pub(crate) struct Terms {
     leaves_grant: bool,
 }
 
+/// What lies beyond the awaits at which a task was stopped, as far as its turn has shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Beyond {
+    /// Its own work, for which it has only yielded.
+    Work,
+    /// A future behind a probe, which has not been polled.
+    Unknown,
+    /// It was taking the results of tasks or jobs, so there may be more.
+    Results,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Activity {
     /// The turn's first step, which did not begin at an await.
@@ -100,6 +111,7 @@ pub(crate) struct Passage {
     eldest_passed: Option<bool>,
     /// That branch was a probe, which is progress unless an elder one behind it is refused.
     eldest_probed: bool,
+    refused_probe: bool,
     /// A probe that had been waiting was refused, so what lies behind it has not been polled.
     has_blind_spot: bool,
     /// In a phase, other branches wait until a wait for that phase has been judged.
@@ -128,6 +140,7 @@ impl Passage {
             refused: false,
             eldest_passed: None,
             eldest_probed: false,
+            refused_probe: false,
             has_blind_spot: false,
             awaits_phase: matches!(occasion, Occasion::Phase(_)),
             met_result: false,
@@ -252,6 +265,7 @@ impl Passage {
     pub(crate) fn refuse(&mut self, cause: Cause, terms: &Terms) {
         // A phase keeps its own waiters, and the task has nothing to do until the next run.
         self.refused |= cause != Cause::Phase;
+        self.refused_probe |= cause == Cause::Probe;
         self.has_blind_spot |= terms.is_idle_probe;
         if terms.is_eldest {
             self.eldest_passed.get_or_insert(false);
@@ -317,9 +331,15 @@ impl Passage {
         self.eldest_passed.unwrap_or(moved || !self.refused)
     }
 
-    /// For a task that `was_woken`, one may also lie behind a probe that was refused.
-    pub(crate) fn met_result(&self, was_woken: bool) -> bool {
-        self.met_result || (self.has_blind_spot && was_woken)
+    /// For a task that `was_woken`, a result may lie behind a probe that had been waiting.
+    pub(crate) fn beyond(&self, was_woken: bool) -> Beyond {
+        if self.met_result || (self.has_blind_spot && was_woken) {
+            Beyond::Results
+        } else if self.refused_probe {
+            Beyond::Unknown
+        } else {
+            Beyond::Work
+        }
     }
 
     pub(crate) fn was_acquitted(&self) -> bool {

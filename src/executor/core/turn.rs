@@ -283,8 +283,8 @@ impl State {
         }
 
         let is_first_turn = slot.polls() == 1;
-        let met_result = passage.met_result(slot.errand != Errand::None);
-        self.flush.stopped(&mut slot.errand, met_result, is_first_turn);
+        let beyond = passage.beyond(slot.errand != Errand::None);
+        self.flush.stopped(&mut slot.errand, beyond, is_first_turn);
         // If a forced turn kept its task at the front, those behind would never be served.
         let makes_way = match occasion {
             Occasion::Critical => true,

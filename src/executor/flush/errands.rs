@@ -1,5 +1,7 @@
 //! Which tasks a flush gives turns to, and which it has to wait for.
 
+use crate::gate::Beyond;
+
 /// The longest chain of spawns and wakes that a flush follows without counting.
 const FREE_LINKS: u8 = 16;
 /// The turns that it gives, in all, further down such chains.
@@ -18,18 +20,23 @@ pub(crate) enum Errand {
     Linked(u8),
     /// It is new, or a result waits for it.
     Owed(u8),
+    /// The turn that it was owed stopped short of a future that may be a job. It is owed one more.
+    Again(u8),
 }
 
 impl Errand {
     #[inline(always)]
     pub(crate) fn is_owed(self) -> bool {
-        matches!(self, Self::Linked(_) | Self::Owed(_))
+        matches!(self, Self::Linked(_) | Self::Owed(_) | Self::Again(_))
     }
 
     fn links(self) -> u8 {
         match self {
             Self::None => u8::MAX,
-            Self::Optional(links) | Self::Linked(links) | Self::Owed(links) => links,
+            Self::Optional(links)
+            | Self::Linked(links)
+            | Self::Owed(links)
+            | Self::Again(links) => links,
         }
     }
 }
@@ -138,13 +145,19 @@ impl Flush {
     pub(in crate::executor) fn stopped(
         &mut self,
         errand: &mut Errand,
-        met_result: bool,
+        beyond: Beyond,
         was_new: bool,
     ) {
-        let owed =
-            met_result || (matches!(errand, Errand::Owed(_)) && !was_new && !self.is_running());
         let links = if self.is_running() { errand.links().saturating_add(1) } else { 0 };
-        self.set(errand, if owed { Errand::Owed(links) } else { Errand::None });
+        let next = match (beyond, *errand) {
+            (Beyond::Results, _) => Errand::Owed(links),
+            (_, Errand::Owed(_)) if !was_new && !self.is_running() => Errand::Owed(links),
+            // An endless loop of probes only yields.
+            (_, Errand::Again(_)) if self.is_running() => Errand::None,
+            (Beyond::Unknown, before) if before.is_owed() => Errand::Again(links),
+            (Beyond::Unknown | Beyond::Work, _) => Errand::None,
+        };
+        self.set(errand, next);
     }
 
     /// For a task that cannot run now, and is not to be waited for.
@@ -159,7 +172,7 @@ impl Flush {
         let wanted = match *errand {
             _ if !self.is_running() => true,
             Errand::None => false,
-            Errand::Owed(_) => true,
+            Errand::Owed(_) | Errand::Again(_) => true,
             Errand::Optional(links) | Errand::Linked(links) => {
                 links <= FREE_LINKS || self.counted < FURTHER_TURNS
             }
@@ -178,7 +191,7 @@ impl Flush {
                 self.counted += 1
             }
             Errand::Linked(_) => self.uncounted = self.uncounted.saturating_add(1),
-            Errand::None | Errand::Optional(_) | Errand::Owed(_) => {}
+            Errand::None | Errand::Optional(_) | Errand::Owed(_) | Errand::Again(_) => {}
         }
     }
 }
