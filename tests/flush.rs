@@ -352,7 +352,7 @@ fn a_task_that_only_yielded_gets_its_turn_when_a_task_in_the_flush_wakes_it() {
     let grind = Box::pin(game.work(usize::MAX, us(100)));
     let listener = game.spawn(futures::future::select(sent, grind).map(drop));
     game.frames(3);
-    game.spawn(async { send.send(spawn_blocking(|| ()).await).unwrap() }).detach();
+    game.spawn(async { send.send(spawn_blocking(|| 7).await).unwrap() }).detach();
     game.flush();
     assert!(listener.is_finished());
 }
