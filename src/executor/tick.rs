@@ -14,8 +14,9 @@ use crate::report::spans;
 use crate::task::slot::TaskKey;
 use crate::time::clock::nanos;
 
-/// On a real clock, work stops this long before the deadline, to leave time for returning.
-const MARGIN: Nanos = 4_000;
+/// On a real clock, work stops this long before the deadline, to leave time for returning. In a game
+/// that code runs once a frame, with cold caches, and takes several times as long as in a loop.
+const MARGIN: Nanos = 10_000;
 /// How long each kind of chore may take at the start of a frame, whatever the deadline.
 const GRACE: Nanos = 5_000;
 
