@@ -116,7 +116,7 @@ async function check(page) {
     "jobs are named, and on workers' tracks",
     `select distinct s.name, t.name glob 'framewise-*' as on_worker, s.depth from ${SLICES}
      where s.category = 'job'`,
-    ["autosave", "load tile", "remesh"].map((name) => [name, 1, 0]),
+    ["autosave", "generate", "mesh"].map((name) => [name, 1, 0]),
   );
 }
 
