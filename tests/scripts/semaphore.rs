@@ -106,6 +106,20 @@ fn a_paused_waiter_is_passed_over_and_admitted_after_its_pause() {
 }
 
 #[test]
+fn no_permit_is_set_aside_for_a_paused_waiter() {
+    for pause_parent in [false, true] {
+        let (mut game, door, order) = (Game::new(), Semaphore::new(1), Log::default());
+        let (parent, permit) = (game.group(), door.try_acquire());
+        let group = parent.spawner().group();
+        let _waiter = visitor(&group.spawner(), &door, &order, "paused");
+        game.frame();
+        if pause_parent { &parent } else { &group }.pause();
+        drop(permit);
+        assert_eq!(door.available(), 1, "{pause_parent}");
+    }
+}
+
+#[test]
 fn a_waiter_that_is_cancelled_before_or_after_its_turn_came_loses_no_permit() {
     for cancel_after_release in [false, true] {
         let (mut game, door, order) = (Game::new(), Semaphore::new(1), Log::default());
