@@ -7,20 +7,28 @@ use super::{Key, Table};
 
 /// A slab that never moves its values. It keeps its largest size until it is dropped.
 pub(crate) struct Arena<T> {
-    entries: Table<T, Option<T>>,
+    entries: Table<T, Entry<T>>,
     /// The key that `insert` gives next.
     next: Key<T>,
-    /// The keys to give after that, as a stack whose top is at `free_top`. Its first entry is unused.
-    free: Table<(), Option<Key<T>>>,
-    free_top: Key<()>,
     /// The first key that has never been handed out.
     end: Key<T>,
 }
 
+enum Entry<T> {
+    /// With the key to give after this one.
+    Vacant(Key<T>),
+    Taken(T),
+}
+
+impl<T> Default for Entry<T> {
+    fn default() -> Self {
+        Self::Vacant(Key::FIRST)
+    }
+}
+
 impl<T> Default for Arena<T> {
     fn default() -> Self {
-        let (entries, free) = Default::default();
-        Self { entries, next: Key::FIRST, free, free_top: Key::FIRST, end: Key::FIRST }
+        Self { entries: Table::default(), next: Key::FIRST, end: Key::FIRST }
     }
 }
 
@@ -41,39 +49,50 @@ impl<T> Arena<T> {
     pub(crate) fn insert_with(&mut self, make: impl FnOnce() -> T) -> (Key<T>, &mut T) {
         let key = self.next;
         if key == self.end {
-            self.entries.cover(key);
-            (self.end, self.next) = (key.next(), key.next());
-        } else {
-            self.next = self.free[self.free_top].unwrap_or_else(|| stale());
-            self.free_top = self.free_top.previous();
+            self.extend();
         }
         let entry = &mut self.entries[key];
+        let Entry::Vacant(next) = *entry else { stale() };
+        self.next = next;
         // A vacant entry has nothing to drop.
-        mem::forget(entry.replace(make()));
-        (key, entry.as_mut().unwrap_or_else(|| stale()))
+        mem::forget(mem::replace(entry, Entry::Taken(make())));
+        let Entry::Taken(value) = entry else { stale() };
+        (key, value)
+    }
+
+    /// Adds one vacant entry.
+    #[inline(never)]
+    fn extend(&mut self) {
+        let key = self.end;
+        self.end = key.next();
+        self.entries.cover(key);
+        self.entries[key] = Entry::Vacant(self.end);
     }
 
     #[inline(always)]
     pub(crate) fn remove(&mut self, key: Key<T>) -> T {
-        self.reuse(key);
-        self.entries[key].take().unwrap_or_else(|| stale())
+        let vacant = Entry::Vacant(mem::replace(&mut self.next, key));
+        let Entry::Taken(value) = mem::replace(&mut self.entries[key], vacant) else { stale() };
+        value
     }
 
+    /// Like `remove`, but a large value is dropped in its place rather than copied out.
     #[inline(always)]
-    fn reuse(&mut self, key: Key<T>) {
-        self.free_top = self.free_top.next();
-        self.free.cover(self.free_top);
-        self.free[self.free_top] = Some(mem::replace(&mut self.next, key));
+    pub(crate) fn discard(&mut self, key: Key<T>) {
+        let entry = &mut self.entries[key];
+        let Entry::Taken(_) = entry else { stale() };
+        *entry = Entry::Vacant(mem::replace(&mut self.next, key));
     }
 
     #[inline]
     pub(crate) fn get(&self, key: Key<T>) -> Option<&T> {
-        self.entries[key].as_ref()
+        let Entry::Taken(value) = &self.entries[key] else { return None };
+        Some(value)
     }
 
     /// Where an entry is, without a look at it.
     #[inline(always)]
-    pub(crate) fn place(&self, key: Key<T>) -> *const Option<T> {
+    pub(crate) fn place(&self, key: Key<T>) -> *const impl Sized {
         &raw const self.entries[key]
     }
 
@@ -101,7 +120,8 @@ impl<T> Index<Key<T>> for Arena<T> {
 impl<T> IndexMut<Key<T>> for Arena<T> {
     #[inline]
     fn index_mut(&mut self, key: Key<T>) -> &mut T {
-        self.entries[key].as_mut().unwrap_or_else(|| stale())
+        let Entry::Taken(value) = &mut self.entries[key] else { stale() };
+        value
     }
 }
 

@@ -21,11 +21,6 @@ impl<K> Key<K> {
     }
 
     #[inline]
-    pub(super) fn previous(self) -> Self {
-        Self(NonZeroU32::new(self.0.get() - 1).expect("it is not the first"), PhantomData)
-    }
-
-    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.get() as usize
     }

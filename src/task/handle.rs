@@ -112,8 +112,8 @@ impl<T> Task<T> {
     /// A panic reaches the failure hook, but a result is dropped unseen. For a task that returns a
     /// `Result`, see [`detach_and_report`](Self::detach_and_report).
     #[inline(always)]
-    pub fn detach(self) {
-        if let Stage::Spawned(mut claim) = self.stage {
+    pub fn detach(mut self) {
+        if let Stage::Spawned(claim) = &mut self.stage {
             claim.let_go();
         }
     }

@@ -299,13 +299,6 @@ impl Slot {
         std::mem::replace(&mut self.life, Life::Finished)
     }
 
-    /// Drops it without first copying all of it.
-    #[inline(always)]
-    pub(crate) fn dismantle(self) {
-        let Self { group, name, .. } = self;
-        drop((group, name));
-    }
-
     pub(crate) fn watch(&mut self) {
         debug_assert_eq!(self.handle, Handle::Held);
         self.handle = Handle::Watched;

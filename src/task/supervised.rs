@@ -57,7 +57,7 @@ impl<F: Future> Supervised<F> {
     }
 
     /// Drops the future, keeps its result, and returns its waker. With no `outcome`, it was cancelled.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn end(
         mut self: Pin<&mut Self>,
         outcome: Option<Result<F::Output, Payload>>,

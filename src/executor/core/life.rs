@@ -142,7 +142,7 @@ impl Core {
             state.groups.dismiss(&mut state.tasks, key);
         }
         if handle.is_gone() {
-            state.tasks.remove(key).dismantle();
+            state.tasks.discard(key);
         }
         guard
     }
@@ -170,7 +170,7 @@ impl Core {
         state.end_party(self, party, |state, awaiter| state.notice_end(self, awaiter));
         let watcher = state.watchers.remove(&key);
         if handle.is_gone() {
-            state.tasks.remove(key).dismantle();
+            state.tasks.discard(key);
         }
         group.count_out();
         drop(guard);
@@ -214,7 +214,7 @@ impl State {
     /// Apart, so that releasing a task that runs on is short.
     #[inline(never)]
     fn forget(&mut self, key: TaskKey) {
-        self.tasks.remove(key).dismantle();
+        self.tasks.discard(key);
     }
 
     /// Queues a live task to be dropped, ahead of other clean-up if that has led to it.
