@@ -6,6 +6,7 @@
 mod held;
 mod passage;
 mod refusals;
+mod stride;
 mod turn;
 mod wakeups;
 
@@ -108,17 +109,11 @@ impl Gate {
     /// Lets the branch go on if the budget allows. Otherwise it will be polled again when it does.
     #[inline(always)]
     pub(crate) fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, cause: Cause) -> Poll<()> {
-        if self.request.progress != Progress::Fresh {
-            if cause != Cause::Probe && self.pass_admitted(core) {
-                return Poll::Ready(());
-            }
-            return self.pass_slowly(core, cx.waker(), cause, core.now());
-        }
-        let now = core.now();
-        if core.turn().pass_again(self.request.at, now) {
-            return Poll::Ready(());
-        }
-        self.pass_slowly(core, cx.waker(), cause, now)
+        let passed = match self.request.progress {
+            Progress::Fresh => core.turn().pass_in_stride(self.request.at, core.clock()),
+            Progress::Idle | Progress::Refused => cause != Cause::Probe && self.pass_admitted(core),
+        };
+        if passed { Poll::Ready(()) } else { self.pass_slowly(core, cx.waker(), cause) }
     }
 
     /// The fast path of `pass` for an await that has waited, if the turn was begun for it.
@@ -132,13 +127,13 @@ impl Gate {
     }
 
     #[inline(never)]
-    fn pass_slowly(
-        &mut self,
-        core: &Rc<Core>,
-        waker: &Waker,
-        cause: Cause,
-        now: Nanos,
-    ) -> Poll<()> {
+    fn pass_slowly(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause) -> Poll<()> {
+        let now = core.now();
+        if self.request.progress == Progress::Fresh && core.turn().pass_again(self.request.at, now)
+        {
+            core.turn().begin_stride(core.clock());
+            return Poll::Ready(());
+        }
         self.bind(core);
         let passed = core.decide(&mut self.request, cause, waker, now);
         self.issuer = self.request.refusal.map(|_| core.clone());

@@ -195,6 +195,11 @@ impl Core {
         self.clock.now()
     }
 
+    #[inline(always)]
+    pub(crate) fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
     /// The number of the current frame.
     #[inline(always)]
     pub(crate) fn frame(&self) -> u64 {

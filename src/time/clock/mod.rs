@@ -1,5 +1,6 @@
 //! The clock that budgets are measured on.
 
+mod anchor;
 #[cfg(test)]
 mod machine;
 mod manual;
@@ -10,8 +11,9 @@ mod tests;
 
 use std::time::Duration;
 
+pub(crate) use anchor::Anchor;
 pub use manual::ManualClock;
-use real::RealClock;
+use real::{LEASE, RealClock};
 
 use crate::Instant;
 use crate::policy::{NEVER, Nanos};
@@ -41,6 +43,26 @@ impl Clock {
         match self {
             Self::Real(clock) => clock.now(),
             Self::Manual(clock) => clock.read(),
+        }
+    }
+
+    /// The bare counter, which means something only beside an [`Anchor`].
+    #[inline(always)]
+    pub(crate) fn count(&self) -> u64 {
+        match self {
+            Self::Real(clock) => clock.count(),
+            Self::Manual(clock) => clock.read(),
+        }
+    }
+
+    /// The present, unless the counter cannot be believed.
+    pub(crate) fn anchor(&self) -> Option<Anchor> {
+        match self {
+            Self::Real(clock) => clock.anchor(),
+            Self::Manual(clock) => {
+                let time = clock.read();
+                Some(Anchor { count: time, time, scale: 1 << 32, reach: LEASE })
+            }
         }
     }
 

@@ -242,3 +242,15 @@ fn a_worker_sees_the_time_that_the_executor_does() {
     let seen = std::thread::spawn(move || worker.now()).join().unwrap();
     assert!(before <= seen + LEASE && seen <= clock.now() + LEASE);
 }
+
+#[test]
+fn a_loop_of_tiny_steps_keeps_the_deadline_whatever_the_counter_does() {
+    for by in [0, THREE_SECONDS, 200_000].into_iter().flat_map(|by| [by, -by]) {
+        let mut game = Game::new(&Machine::install(), 900);
+        game.sound_frames(3, 3 * STEP);
+        game.jump.set(Some((MS, by)));
+        for frame in [game.frame(), game.frame()] {
+            assert!((BUDGET - 2 * STEP..=BUDGET).contains(&frame.took), "{by} {frame:?}");
+        }
+    }
+}
