@@ -186,24 +186,30 @@ impl<'a, 'g> Tick<'a, 'g> {
     #[inline(never)]
     fn give_plain_turns(&mut self) -> bool {
         let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
-        let (mut state, mut tries_repeats) = (core.state.borrow_mut(), true);
+        let (mut state, mut spares) = (core.state.borrow_mut(), true);
         while self.now < self.end
             && core.inbox().occupied().is_empty()
             && let Some(lane) = state.plain_lane()
         {
-            match state.begin_plain_turn(core, (lane, guest), tries_repeats, self.now) {
+            match state.begin_plain_turn(core, (lane, guest), spares, self.now) {
                 Ok(Begun { key, cell }) => {
                     drop(state);
                     let turned = core.in_span(key, || cell.turn(core));
                     self.read_clock();
-                    (state, tries_repeats) = (core.end_plain_turn(key, turned, self.now), true);
-                }
-                Err(NotPlain::Repeat) => {
-                    drop(state);
-                    (self.now, tries_repeats) = core.give_repeats(lane, self.now, self.end);
-                    state = core.state.borrow_mut();
+                    (state, spares) = (core.end_plain_turn(key, turned, self.now), true);
                 }
                 Err(NotPlain::Special) => break,
+                Err(run) => {
+                    drop(state);
+                    let turns = core.turn().number();
+                    self.now = match run {
+                        NotPlain::Brief(origin) => {
+                            core.give_brief_turns((lane, origin), self.now, self.end)
+                        }
+                        _ => core.give_repeats(lane, self.now, self.end),
+                    };
+                    (state, spares) = (core.state.borrow_mut(), core.turn().number() != turns);
+                }
             }
         }
         self.now >= self.end

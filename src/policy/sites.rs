@@ -62,6 +62,8 @@ pub(crate) struct Site {
     revision: u8,
     /// The costliest step since then of a task whose own estimate was older.
     revised_to: Nanos,
+    /// The latest step that was counted was its task's last.
+    was_last: bool,
     counts: Counts,
     kind: SiteKind,
     at: Line,
@@ -92,12 +94,23 @@ impl Site {
         &self.estimate
     }
 
+    /// Whether a step here is likely to be tiny, and to end its task.
+    #[inline]
+    pub(crate) fn is_brief(&self) -> bool {
+        self.was_last && self.estimate.is_tiny()
+    }
+
     /// Learns from a step of `cost`, which a run of tiny ones that took `run` led up to.
     #[inline]
     pub(crate) fn record(&mut self, run: Nanos, cost: Nanos) {
         self.estimate.record_after_run(run, cost);
+    }
+
+    #[inline]
+    pub(crate) fn count_step(&mut self, time: Nanos, is_last: bool) {
+        self.was_last = is_last;
         self.counts.steps += 1;
-        self.counts.total = self.counts.total.saturating_add(run + cost);
+        self.counts.total = self.counts.total.saturating_add(time);
     }
 
     pub(crate) fn count_held(&mut self) {
@@ -181,8 +194,8 @@ impl Sites {
 }
 
 fn add(sites: &mut Arena<Site>, kind: SiteKind, at: Line, spawned_at: Line) -> SiteKey {
-    let (estimate, counts) = Default::default();
-    sites.insert(Site { estimate, revision: 0, revised_to: 0, counts, kind, at, spawned_at })
+    let (estimate, revision, revised_to, was_last, counts) = Default::default();
+    sites.insert(Site { estimate, revision, revised_to, was_last, counts, kind, at, spawned_at })
 }
 
 impl Index<SiteKey> for Sites {

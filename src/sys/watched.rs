@@ -28,9 +28,15 @@ impl<T> Watched<T> {
         self.changed.set(false);
     }
 
-    /// Borrows the value, unless `borrow_mut` has been called since `watch`.
+    /// Whether `borrow_mut` has been called since `watch`.
+    #[inline(always)]
+    pub(crate) fn has_changed(&self) -> bool {
+        self.changed.get()
+    }
+
+    /// Borrows the value, unless it `has_changed`.
     #[inline(always)]
     pub(crate) fn borrow_if_unchanged(&self) -> Option<RefMut<'_, T>> {
-        (!self.changed.get()).then(|| self.value.borrow_mut())
+        (!self.has_changed()).then(|| self.value.borrow_mut())
     }
 }

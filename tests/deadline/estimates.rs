@@ -321,3 +321,22 @@ fn tasks_of_one_line_are_told_apart_at_each_of_their_awaits() {
     assert_eq!(late(&reports), 0.0);
     assert!(used(&reports) >= 0.95, "{}", used(&reports));
 }
+
+/// Frames of a loop of tiny turns, of which one in each `apart` takes 400 µs.
+fn tiny_turns_with_outliers(apart: Duration) -> Vec<FrameReport> {
+    let (mut game, step) = (Game::new(), Duration::from_nanos(500));
+    let (clock, turns) = (game.clock.clone(), apart.div_duration_f64(step) as u32);
+    let _task = game.spawn(async move {
+        for turn in 1.. {
+            clock.advance(if turn % turns == 0 { us(400) } else { step });
+            yield_now().await;
+        }
+    });
+    game.frames(60).split_off(20)
+}
+
+#[test]
+fn outliers_among_tiny_turns_are_planned_for_only_if_they_are_common() {
+    assert_eq!(used(&tiny_turns_with_outliers(us(21_100))), 1.0);
+    assert_eq!(late(&tiny_turns_with_outliers(us(310))), 0.0);
+}

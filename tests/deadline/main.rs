@@ -2,6 +2,7 @@
 
 mod batches;
 mod estimates;
+mod one_shots;
 mod overdue;
 mod priorities;
 mod sharing;

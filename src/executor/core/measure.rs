@@ -24,23 +24,27 @@ pub(super) fn learn(
     now: Nanos,
     last: bool,
 ) {
+    let mut unseen = 0;
     if step.cost < TINY && step.run == 0 && step.trial.is_none() {
-        let is_known = if last {
-            !is_sampled(slot.serial()) && sites[step.site].estimate().is_tiny()
+        let (is_known, count) = if last {
+            (sites[step.site].estimate().is_tiny(), slot.serial())
         } else {
-            !is_sampled(slot.polls()) && slot.history.knows_tiny(step.site, || &sites[step.site])
+            (slot.history.knows_tiny(step.site, || &sites[step.site]), slot.polls())
         };
-        if is_known || step.after_refusal {
+        if (is_known && !is_sampled(count)) || step.after_refusal {
             return;
         }
+        // Every outlier is learned from. Unless a sample stood for the steps that were left out,
+        // outliers would seem that much more common, and the OS's would be planned for.
+        unseen = Nanos::from(is_known) * (TINY_SAMPLING - 1) * step.cost;
     }
-    record((sites, tally), slot, step, now, last);
+    record((sites, tally), slot, (step, unseen), now, last);
 }
 
 fn record(
     (sites, tally): (&mut Sites, &Tally),
     slot: &mut Slot,
-    step: Step,
+    (step, unseen): (Step, Nanos),
     now: Nanos,
     last: bool,
 ) {
@@ -52,14 +56,15 @@ fn record(
         site.doubt(trial, cost);
         slot.history.doubt(step.site, trial, cost);
     }
-    site.record(step.run, cost);
+    site.count_step(step.run + cost, last);
+    site.record(step.run + unseen, cost);
     if last {
         return;
     }
     if step.site == slot.origin() {
         slot.history.first_step(cost);
     } else {
-        slot.history.record(step.site, site, step.run, cost);
+        slot.history.record(step.site, site, step.run + unseen, cost);
     }
 }
 

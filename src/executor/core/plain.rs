@@ -11,13 +11,15 @@ use super::ready::{Entry, link};
 use super::turn::entry_after;
 use super::{Begun, Core, State};
 use crate::gate::{Step, Wish};
-use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, Verdict};
+use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, SiteKey, TINY, Verdict};
 use crate::task::cell::{TaskCell, Turned};
 use crate::task::slot::{Habit, TaskKey};
 
 pub(in crate::executor) enum NotPlain {
     /// The next turn is likely to be a repeat, which has a shorter way still.
     Repeat,
+    /// So has a brief turn, which is likely for a new task from this origin.
+    Brief(SiteKey),
     Special,
 }
 
@@ -34,14 +36,14 @@ impl State {
     }
 
     /// Begins the next turn of the lane that `plain_lane` gave, if it is a plain one that may start.
-    /// Otherwise it changes nothing. It leaves alone the `guest` of a `block_on`, and with `spare_habits`
-    /// a task that is likely to repeat.
+    /// Otherwise it changes nothing. It leaves alone the `guest` of a `block_on`, and with
+    /// `spares` a task that is likely to have a shorter way.
     #[inline(always)]
     pub(in crate::executor) fn begin_plain_turn(
         &mut self,
         core: &Core,
         (lane, guest): (Lane, Option<TaskKey>),
-        spare_habits: bool,
+        spares: bool,
         now: Nanos,
     ) -> Result<Begun, NotPlain> {
         let key = self
@@ -50,8 +52,13 @@ impl State {
             .filter(|&key| Some(key) != guest)
             .ok_or(NotPlain::Special)?;
         let slot = &mut self.tasks[key];
-        if spare_habits && slot.habit() != Habit::None && lane.reason() != Reason::Woken {
-            return Err(NotPlain::Repeat);
+        if spares && lane.reason() != Reason::Woken {
+            if slot.habit() != Habit::None {
+                return Err(NotPlain::Repeat);
+            }
+            if slot.polls() == 0 && self.sites[slot.origin()].is_brief() {
+                return Err(NotPlain::Brief(slot.origin()));
+            }
         }
         if !slot.refused.is_empty()
             || slot.slice.is_spent()
@@ -69,6 +76,31 @@ impl State {
         core.turn.begin(key, slot.waiting_at(), site.1);
         self.queues.take_front(lane, slot);
         Ok(Begun { key, cell: slot.begin_turn() })
+    }
+
+    /// Until this, any tiny step of a tick that ends at `end` may start, as none is paused.
+    #[inline(always)]
+    pub(super) fn tiny_steps_fit_until(&self, end: Nanos) -> Nanos {
+        end.saturating_sub(TINY) * Nanos::from(!self.groups.has_paused())
+    }
+
+    /// Charges a run of repeats or brief turns, which began after the turn numbered `before`. A last
+    /// turn that `is_unfinished` is left out.
+    #[inline(always)]
+    pub(super) fn end_run(
+        &mut self,
+        core: &Core,
+        (lane, before): (Lane, u64),
+        is_unfinished: bool,
+        (start, now): (Nanos, Nanos),
+    ) {
+        let turns = (core.turn.number() - before) as usize - usize::from(is_unfinished);
+        if turns > 0 {
+            let until = if is_unfinished { self.running.start } else { now };
+            self.tally.count_turns(turns);
+            self.queues.end_run(lane, until - start);
+            self.overdue.reset(lane);
+        }
     }
 }
 

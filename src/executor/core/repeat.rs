@@ -13,7 +13,7 @@ use super::turn::Running;
 use super::{Core, State};
 use crate::collections::Linked;
 use crate::gate::{Step, Wish};
-use crate::policy::{Case, Grant, Lane, Nanos, Position, Queued, Reason, Sites, TINY, Verdict};
+use crate::policy::{Case, Grant, Lane, Nanos, Position, Queued, Reason, Sites, Verdict};
 use crate::report::tally::Tally;
 use crate::task::cell::{TaskCell, Turned, prefetch};
 use crate::task::slot::{Habit, Slot, TaskKey};
@@ -119,20 +119,18 @@ fn study(
 
 impl Core {
     /// Gives turns from the lane that `plain_lane` gave, for as long as they are repeats and start
-    /// before `end`. Returns the time, and whether there was any turn.
+    /// before `end`. Returns the time.
     #[inline(always)]
     pub(in crate::executor) fn give_repeats(
         self: &Rc<Self>,
         lane: Lane,
         now: Nanos,
         end: Nanos,
-    ) -> (Nanos, bool) {
-        let turns = self.turn.number();
-        let now = match lane.reason() {
+    ) -> Nanos {
+        match lane.reason() {
             Reason::Frame => self.repeat::<true>(lane, now, end),
             Reason::Woken | Reason::Round => self.repeat::<false>(lane, now, end),
-        };
-        (now, self.turn.number() != turns)
+        }
     }
 
     /// The tasks of a lane for `FRAMES` repeat `yield_frame`, and the others `yield_now`.
@@ -144,8 +142,7 @@ impl Core {
         if state.overdue.watched(lane).is_some() {
             return start;
         }
-        // Until this, any tiny step fits, and none is paused.
-        let tiny_end = end.saturating_sub(TINY) * Nanos::from(!state.groups.has_paused());
+        let tiny_end = state.tiny_steps_fit_until(end);
         state.running.elsewhere = None;
         let (mut now, first_turn) = (start, core.turn.number());
         core.state.watch();
@@ -183,13 +180,7 @@ impl Core {
             }
         };
 
-        let repeats = (core.turn.number() - first_turn) as usize - usize::from(last.is_some());
-        if repeats > 0 {
-            let until = if last.is_some() { state.running.start } else { now };
-            state.tally.count_turns(repeats);
-            state.queues.end_repeats(lane, until - start);
-            state.overdue.reset(lane);
-        }
+        state.end_run(core, (lane, first_turn), last.is_some(), (start, now));
         if let Some((key, turned)) = last {
             if matches!(state.queues.position(&state.tasks[key]), Position::Ready(_)) {
                 state.unqueue(key);

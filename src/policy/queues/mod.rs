@@ -180,7 +180,7 @@ impl<T: Seated> Queues<T> {
         self.root.queues[lane].rotate(task, key)
     }
 
-    /// Makes the task that `plain_front` gave wait for the next frame. `end_repeats` must follow.
+    /// Makes the task that `plain_front` gave wait for the next frame. `end_run` must follow.
     #[inline(always)]
     pub(crate) fn front_to_next_frame(
         &mut self,
@@ -194,8 +194,8 @@ impl<T: Seated> Queues<T> {
         queue.link_next_frame(task, key)
     }
 
-    /// Charges a run of turns that the two methods above have ended.
-    pub(crate) fn end_repeats(&mut self, lane: Lane, cost: Nanos) {
+    /// Charges a run of turns of tasks that `plain_front` gave.
+    pub(crate) fn end_run(&mut self, lane: Lane, cost: Nanos) {
         self.root.precedence.charge(lane, cost);
         self.count_out(None, lane, 0);
     }
