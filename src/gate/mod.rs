@@ -11,6 +11,7 @@ mod turn;
 mod wakeups;
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
@@ -70,8 +71,8 @@ pub(crate) struct Request {
 
 pub(crate) struct Gate {
     request: Request,
-    /// The executor that keeps `request.refusal`.
-    issuer: Option<Rc<Core>>,
+    /// The executor that keeps `request.refusal`. It goes with that, so dropping a gate is one test.
+    issuer: ManuallyDrop<Option<Rc<Core>>>,
 }
 
 impl Gate {
@@ -116,6 +117,15 @@ impl Gate {
         if passed { Poll::Ready(()) } else { self.pass_slowly(core, cx.waker(), cause) }
     }
 
+    /// The fast path of `pass` for a loop of tiny steps. It needs no [`Gate::in_task`], as there is
+    /// no stride outside a turn.
+    #[inline(always)]
+    pub(crate) fn pass_in_stride(&self) -> bool {
+        let Request { at, progress, .. } = self.request;
+        progress == Progress::Fresh
+            && current::with(|core| core.is_some_and(|it| it.turn().pass_in_stride(at, it.clock())))
+    }
+
     /// The fast path of `pass` for an await that has waited, if the turn was begun for it.
     #[inline(always)]
     pub(crate) fn pass_admitted(&mut self, core: &Core) -> bool {
@@ -136,7 +146,7 @@ impl Gate {
         }
         self.bind(core);
         let passed = core.decide(&mut self.request, cause, waker, now);
-        self.issuer = self.request.refusal.map(|_| core.clone());
+        *self.issuer = self.request.refusal.map(|_| core.clone());
         passed
     }
 
@@ -174,7 +184,7 @@ impl Gate {
     fn yield_as_refused(&mut self, core: &Rc<Core>, waker: &Waker) {
         self.bind(core);
         core.refuse_until_next_turn(&mut self.request, waker);
-        self.issuer = Some(core.clone());
+        *self.issuer = Some(core.clone());
     }
 
     /// Makes the next `pass` take the place of the task's head, or not.
@@ -235,7 +245,7 @@ impl From<Line> for Gate {
     #[inline]
     fn from(at: Line) -> Self {
         let request = Request { at, refusal: None, progress: Progress::Fresh, goes_first: false };
-        Self { request, issuer: None }
+        Self { request, issuer: ManuallyDrop::new(None) }
     }
 }
 

@@ -48,14 +48,21 @@ impl Future for YieldIfNeeded {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        ready!(Gate::in_task(
-            "yield_if_needed",
-            self.gate.at(),
-            #[inline(always)]
-            |core| self.gate.pass(core, cx, Cause::Plain)
-        ));
+        if !self.gate.pass_in_stride() {
+            ready!(self.poll_slowly(cx));
+        }
         self.done = true;
         Poll::Ready(())
+    }
+}
+
+impl YieldIfNeeded {
+    #[inline(never)]
+    #[track_caller]
+    fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
+        Gate::in_task("yield_if_needed", self.gate.at(), |core| {
+            self.gate.pass(core, cx, Cause::Plain)
+        })
     }
 }
 
