@@ -256,11 +256,11 @@ pin_project! {
 
 impl<F: Future> InPlace for InCell<F> {
     fn poll_in_place(self: Pin<&mut Self>) -> Poll<()> {
-        self.project().task.step(None).map(|waker| waker.into_iter().for_each(Waker::wake))
+        self.project().task.step_in_place()
     }
 
     fn drop_in_place(self: Pin<&mut Self>) {
-        self.project().task.end(None).into_iter().for_each(Waker::wake);
+        self.project().task.end_in_place(None);
     }
 }
 
@@ -274,7 +274,7 @@ impl<F: Future + 'static> Future for InCell<F> {
         if this.task.as_mut().core().run_notes().must_drop.take() {
             this.task.as_mut().end(None);
         }
-        if this.task.as_mut().step(Some(cx.waker())).is_ready() {
+        if this.task.as_mut().step(cx.waker()).is_ready() {
             return Poll::Ready(this.task.result());
         }
         this.task.core().run_notes().future.set(Some(future));

@@ -13,6 +13,8 @@ use pin_project_lite::pin_project;
 use super::error::{Payload, TaskError, catch, dispose};
 use crate::executor::Core;
 
+type Outcome<F> = Result<<F as Future>::Output, Payload>;
+
 pin_project! {
     // With the core in each variant, the enum needs no room for a tag.
     #[project = Stage]
@@ -35,33 +37,39 @@ impl<F: Future> Supervised<F> {
         core
     }
 
-    /// Polls the future with the task's own waker, or else with the one that it has kept. Once the
-    /// future has been dropped, it is ready with any such waker.
+    /// Polls the future in a run, which has given it the task's `waker`. It is ready once the future
+    /// has been dropped.
     #[inline(always)]
-    pub(super) fn step(mut self: Pin<&mut Self>, given: Option<&Waker>) -> Poll<Option<Waker>> {
+    pub(super) fn step(mut self: Pin<&mut Self>, waker: &Waker) -> Poll<()> {
         let Stage::Running { core, waker: kept, future } = self.as_mut().project() else {
-            return Poll::Ready(None);
+            return Poll::Ready(());
         };
-        let waker = given.or(kept.as_ref()).expect("the first turn was given a waker");
-        core.turn().set_waker(waker);
-        match catch(|| poll(future, waker)) {
-            Ok(Poll::Pending) => {
-                if let Some(given) = given {
-                    kept.get_or_insert_with(|| given.clone());
-                }
-                Poll::Pending
-            }
-            Ok(Poll::Ready(output)) => Poll::Ready(self.end(Some(Ok(output)))),
-            Err(payload) => Poll::Ready(self.end(Some(Err(payload)))),
-        }
+        let Poll::Ready(outcome) = poll_caught(core, future, waker) else {
+            kept.get_or_insert_with(|| waker.clone());
+            return Poll::Pending;
+        };
+        self.end(Some(outcome));
+        Poll::Ready(())
+    }
+
+    /// `step` with the waker that it has kept, which it wakes once it is ready.
+    #[inline(always)]
+    pub(super) fn step_in_place(mut self: Pin<&mut Self>) -> Poll<()> {
+        let Stage::Running { core, waker: Some(waker), future } = self.as_mut().project() else {
+            return Poll::Ready(());
+        };
+        poll_caught(core, future, waker).map(|outcome| self.end_in_place(Some(outcome)))
+    }
+
+    /// `end` outside a run. It wakes the task, so that a run can end the cell.
+    #[inline(never)]
+    pub(super) fn end_in_place(self: Pin<&mut Self>, outcome: Option<Outcome<F>>) {
+        self.end(outcome).into_iter().for_each(Waker::wake);
     }
 
     /// Drops the future, keeps its result, and returns its waker. With no `outcome`, it was cancelled.
     #[inline(always)]
-    pub(super) fn end(
-        mut self: Pin<&mut Self>,
-        outcome: Option<Result<F::Output, Payload>>,
-    ) -> Option<Waker> {
+    pub(super) fn end(mut self: Pin<&mut Self>, outcome: Option<Outcome<F>>) -> Option<Waker> {
         let Stage::Running { core, waker, .. } = self.as_mut().project() else { return None };
         let (core, waker) = (core.clone(), waker.take());
         let result = match outcome {
@@ -105,6 +113,12 @@ impl<F: Future> Supervised<F> {
         }
         Err(TaskError::CANCELLED)
     }
+}
+
+#[inline(always)]
+fn poll_caught<F: Future>(core: &Core, future: Pin<&mut F>, waker: &Waker) -> Poll<Outcome<F>> {
+    core.turn().set_waker(waker);
+    catch(|| poll(future, waker)).map_or_else(|panic| Poll::Ready(Err(panic)), |it| it.map(Ok))
 }
 
 /// Apart, so that there is one copy of the future's code, and `catch` around it costs nothing.
