@@ -9,6 +9,7 @@ use super::{Arena, Key};
 pub(crate) struct Links<T> {
     /// It means nothing in the first item, so that taking the front need not visit the second.
     prev: Option<Key<T>>,
+    /// In the last item it is `None`, unless the list has been lined up: then it means nothing.
     next: Option<Key<T>>,
 }
 
@@ -66,6 +67,7 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         self.head.is_none()
     }
 
+    /// Not for a list that has been lined up.
     pub(crate) fn after(items: &Arena<T>, key: Key<T>) -> Option<Key<T>> {
         items[key].links().next
     }
@@ -74,13 +76,14 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         &self,
         items: &'a Arena<T>,
     ) -> impl Iterator<Item = Key<T>> + use<'a, T, Role> {
-        let mut last: Option<Key<T>> = None;
-        let head = self.head;
+        let (mut last, head, tail) = (None, self.head, self.tail);
         iter::from_fn(move || {
+            if last == tail {
+                return None;
+            }
             last = last.map_or(head, |key| Self::after(items, key));
             last
         })
-        .fuse()
     }
 
     #[inline(always)]
@@ -100,15 +103,27 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         Joint { prev, key, role: PhantomData }
     }
 
-    /// Moves `item`, which must be the first, to the back.
+    /// Links the back of this list to the front of `source`, which may be the same list. Until either
+    /// changes in another way, items can then move across with no visit to their neighbours.
+    pub(crate) fn line_up(&self, items: &mut Arena<T>, source: &Self) {
+        if let Some((last, first)) = self.tail.zip(source.head) {
+            items[last].links_mut().next = Some(first);
+            items[first].links_mut().prev = Some(last);
+        }
+    }
+
+    /// Moves `item`, which must be the first, to the back of a list that is lined up with itself.
     #[inline(always)]
-    pub(crate) fn rotate(&mut self, item: &mut T, key: Key<T>) -> Joint<T, Role> {
-        let Some(next) = item.links().next else {
-            return Joint { prev: None, key, role: PhantomData };
-        };
-        let prev = self.tail.replace(key);
-        (self.head, *item.links_mut()) = (Some(next), Links { prev, next: None });
-        Joint { prev, key, role: PhantomData }
+    pub(crate) fn rotate(&mut self, item: &T, key: Key<T>) {
+        (self.head, self.tail) = (item.links().next, Some(key));
+    }
+
+    /// Moves `item`, which must be the first of the `source` that this list is lined up with, to the back.
+    #[inline(always)]
+    pub(crate) fn take_over(&mut self, source: &mut Self, item: &T, key: Key<T>) {
+        source.behead(item);
+        self.head.get_or_insert(key);
+        self.tail = Some(key);
     }
 
     pub(crate) fn push_front(&mut self, items: &mut Arena<T>, key: Key<T>) {
@@ -120,16 +135,17 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     #[inline]
     pub(crate) fn pop_front(&mut self, items: &mut Arena<T>) -> Option<Key<T>> {
         let key = self.head?;
-        self.behead(items[key].links().next);
+        self.behead(&items[key]);
         Some(key)
     }
 
-    /// Drops the first item, which `next` follows.
+    /// Takes out `item`, which must be the first.
     #[inline(always)]
-    pub(crate) fn behead(&mut self, next: Option<Key<T>>) {
-        self.head = next;
-        if next.is_none() {
-            self.tail = None;
+    pub(crate) fn behead(&mut self, item: &T) {
+        if self.head == self.tail {
+            *self = Self::default();
+        } else {
+            self.head = item.links().next;
         }
     }
 
@@ -152,7 +168,7 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         let Links { prev, next } = *items[key].links();
         let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
         match lists.into_iter().find(ends_with_key) {
-            Some(list) if list.head == Some(key) => return list.behead(next),
+            Some(list) if list.head == Some(key) => return list.behead(&items[key]),
             Some(list) => list.tail = prev,
             None => items[next.expect("the item is in a list")].links_mut().prev = prev,
         }
@@ -198,6 +214,62 @@ impl<T: Linked<Role>, Role> Joint<T, Role> {
     pub(crate) fn close(self, items: &mut Arena<T>) {
         if let Some(prev) = self.prev {
             items[prev].links_mut().next = Some(self.key);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default)]
+    struct Item {
+        links: Links<Item>,
+    }
+
+    linked!(Item, (), links);
+
+    /// Plays random changes on two lists, and on two vectors that stand for them.
+    #[test]
+    fn lists_that_have_been_lined_up_behave_as_any_others() {
+        let (mut rng, mut items) = (fastrand::Rng::with_seed(1), Arena::<Item>::default());
+        let (mut lists, mut models) = <([List<Item>; 2], [Vec<Key<Item>>; 2])>::default();
+        for _ in 0..5_000 {
+            let ([list, other], [model, others]) = (&mut lists, &mut models);
+            let count = rng.usize(..=model.len());
+            match rng.u8(..6) {
+                0 => {
+                    model.push(items.insert(Item::default()));
+                    list.push_back(&mut items, model[model.len() - 1]);
+                }
+                1 if count < model.len() => {
+                    list.remove(&mut items, model[count]);
+                    items.remove(model.remove(count));
+                }
+                2 => {
+                    list.line_up(&mut items, list);
+                    for _ in 0..2 * count {
+                        list.rotate(&items[model[0]], model[0]);
+                        model.rotate_left(1);
+                    }
+                }
+                3 => {
+                    other.line_up(&mut items, list);
+                    for key in model.drain(..count) {
+                        other.take_over(list, &items[key], key);
+                        others.push(key);
+                    }
+                }
+                4 => {
+                    list.append(&mut items, other);
+                    model.append(others);
+                }
+                _ => {
+                    mem::swap(list, other);
+                    mem::swap(model, others);
+                }
+            }
+            assert_eq!(lists.each_ref().map(|list| Vec::from_iter(list.iter(&items))), models);
         }
     }
 }

@@ -203,9 +203,10 @@ impl<'a, 'g> Tick<'a, 'g> {
                     drop(state);
                     let turns = core.turn().number();
                     self.now = match run {
-                        NotPlain::Brief(origin) => {
-                            core.give_brief_turns((lane, origin), self.now, self.end)
+                        NotPlain::BriefFirst(origin) => {
+                            core.give_first_turns(lane, origin, (self.now, self.end))
                         }
+                        NotPlain::BriefWoken => core.give_woken_turns(lane, (self.now, self.end)),
                         _ => core.give_repeats(lane, self.now, self.end),
                     };
                     (state, spares) = (core.state.borrow_mut(), core.turn().number() != turns);

@@ -44,13 +44,14 @@ pub(crate) struct Step {
     /// It followed a refusal, so it may be only a combinator's own work.
     pub(crate) after_refusal: bool,
     pub(crate) trial: Option<Trial>,
+    pub(crate) is_whole_turn: bool,
 }
 
 impl Step {
     /// The only step of a turn that opened no passage.
     #[inline(always)]
     pub(crate) fn whole_turn(site: SiteKey, cost: Nanos) -> Self {
-        Self { site, run: 0, cost, after_refusal: false, trial: None }
+        Self { site, run: 0, cost, after_refusal: false, trial: None, is_whole_turn: true }
     }
 }
 
@@ -180,7 +181,7 @@ impl Passage {
         let trial = trial.map(|(_, trial)| trial);
         self.acquitted |= trial.is_some_and(|trial| trial.excused && cost <= trial.room);
         (self.activity, self.site, self.step_start) = (Activity::AtGate, meanwhile, now);
-        Step { site, run, cost, after_refusal, trial }
+        Step { site, run, cost, after_refusal, trial, is_whole_turn: false }
     }
 
     #[inline]

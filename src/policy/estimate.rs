@@ -18,6 +18,10 @@ const WINDOW_PEAKS: u32 = 16;
 const WINDOW_WORK: u32 = 16_000_000;
 /// ...or after this many steps, so that steps that have become almost free are noticed.
 const WINDOW_STEPS: u32 = 1_024;
+/// Steps below this, that are not tiny, would cost a good part of their own time to learn from. Their
+/// window lasts for at least [`SMALL_STEPS`] of them, so that most cannot change its two largest.
+const SMALL: u32 = 8_000;
+const SMALL_STEPS: u32 = 128;
 /// After this many much smaller steps in a row, a large one counts as rare.
 const RARE_AFTER: u8 = 8;
 
@@ -111,9 +115,47 @@ impl Estimate {
         self.is_confirmed() && self.peak() < TINY
     }
 
+    /// Whether they are as a rule, whatever outliers it remembers. On a busy machine, the OS gives
+    /// almost every task a few of those.
+    #[inline]
+    pub(crate) fn is_mostly_tiny(&self) -> bool {
+        self.is_confirmed() && self.peak().min(self.usual.into()) < TINY
+    }
+
+    /// How much older a step of `cost` makes it.
+    #[inline]
+    pub(crate) fn ageing(&self, cost: Nanos) -> Nanos {
+        cost.max((self.span() / WINDOW_STEPS).into())
+    }
+
+    #[inline]
+    fn span(&self) -> u32 {
+        self.recent.first.saturating_mul(WINDOW_PEAKS).min(WINDOW_WORK)
+    }
+
     #[inline]
     pub(crate) fn record(&mut self, cost: Nanos) {
         self.record_run(cost, cost);
+    }
+
+    /// A quick `record`, for a small step that is not among the two largest of its window. Says
+    /// whether it was one.
+    #[inline(always)]
+    pub(crate) fn skim(&mut self, cost: Nanos) -> bool {
+        let is_no_news = (TINY..=self.window.second.into()).contains(&cost)
+            && self.recent.second < SMALL
+            && self.age < cost as u32 * SMALL_STEPS
+            && self.doubts == 0;
+        if is_no_news {
+            (self.age, self.low) = (self.age + cost as u32, self.low.min(cost as u32));
+        }
+        is_no_news
+    }
+
+    /// Counts `work` toward forgetting, and learns nothing else from it.
+    #[inline(always)]
+    pub(crate) fn age_by(&mut self, work: Nanos) {
+        self.age = self.age.saturating_add(narrow(work));
     }
 
     /// Records a step of `cost`, which a run of tiny ones that took `run` led up to.
@@ -141,9 +183,9 @@ impl Estimate {
         self.recent.insert(cost);
         self.window.insert(cost);
 
-        let span = self.recent.first.saturating_mul(WINDOW_PEAKS).min(WINDOW_WORK);
-        self.age = self.age.saturating_add(narrow(total).max(span / WINDOW_STEPS));
-        if self.age >= span && self.window.second != 0 {
+        self.age_by(self.ageing(total));
+        let least = if (TINY as u32..SMALL).contains(&cost) { cost * SMALL_STEPS } else { 0 };
+        if self.age >= self.span().max(least) && self.window.second != 0 {
             self.recent = std::mem::take(&mut self.window);
             self.age = 0;
         }
@@ -178,6 +220,18 @@ impl Estimate {
     #[inline]
     pub(crate) fn peak(&self) -> Nanos {
         Nanos::from(if self.is_confirmed() { self.recent.second } else { self.recent.first })
+    }
+
+    /// A quick bound on `expected`, once it is confirmed.
+    #[inline(always)]
+    pub(crate) fn at_most(&self) -> Expected {
+        Expected::exactly(2 * Nanos::from(self.recent.second))
+    }
+
+    /// Whether, by that bound, a step that starts `now` is over before `end`.
+    #[inline(always)]
+    pub(crate) fn ends_before(&self, now: Nanos, end: Nanos) -> bool {
+        now.saturating_add(self.at_most().padded) < end
     }
 
     /// The time to allow for the next step, in a tick that is `budget` long.
@@ -299,6 +353,28 @@ mod tests {
         let mut estimate = after([1_000, 1_000]);
         (0..3).for_each(|_| estimate.record_run(1, 32_000));
         assert_eq!(estimate.expected(NEVER).padded, 1);
+    }
+
+    #[test]
+    fn only_a_small_step_below_the_two_largest_of_its_window_is_skimmed() {
+        let skims = |peak, cost| after([peak; 2]).skim(cost);
+        assert_eq!(
+            [999, 1_000, 7_999, 8_000].map(|cost| skims(7_999, cost)),
+            [false, true, true, false]
+        );
+        assert!(!skims(8_000, 1_000));
+
+        let mut estimate = after([2_000; 2]);
+        assert_eq!((0..1_000).take_while(|_| estimate.skim(2_000)).count(), 126, "the window ends");
+    }
+
+    #[test]
+    fn tiny_steps_are_the_rule_again_soon_after_outliers() {
+        let then_tiny = |steps| after([vec![50_000; 2], vec![100; steps]].concat());
+        assert_eq!([8, 9].map(|steps| then_tiny(steps).is_mostly_tiny()), [false, true]);
+        let estimate = then_tiny(9);
+        assert!(!estimate.is_tiny());
+        assert_eq!([100_000, 100_001].map(|end| estimate.ends_before(0, end)), [false, true]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ const PATIENCE: u8 = 8;
 pub(crate) struct History {
     own: Estimate,
     site: Option<SiteKey>,
-    /// The task's steps at `site` are known to be tiny, and the last that it learned from was there.
+    /// The task's steps at `site` are mostly tiny, and the last that it learned from was there.
     is_tiny: bool,
     /// A bit for each site whose steps have cost less than twice `own`. A task's sites are mostly
     /// numbered in a row, so they seldom share one.
@@ -39,7 +39,7 @@ impl History {
         site: impl FnOnce() -> &'a Site,
         budget: Nanos,
     ) -> Expected {
-        if self.is_tiny_at(key) {
+        if self.is_tiny_at(key) && self.own.is_tiny() {
             return Expected::exactly(self.own.peak());
         }
         let site = site();
@@ -53,8 +53,13 @@ impl History {
     /// that has room for it.
     #[inline(always)]
     pub(crate) fn at_most(&self, key: SiteKey) -> Option<Expected> {
-        (self.site == Some(key) && self.own.is_confirmed())
-            .then(|| Expected::exactly(2 * self.own.peak()))
+        (self.site == Some(key) && self.own.is_confirmed()).then(|| self.own.at_most())
+    }
+
+    /// The estimate for the site that `is_tiny_at` is true of.
+    #[inline(always)]
+    pub(crate) fn own(&self) -> &Estimate {
+        &self.own
     }
 
     #[inline]
@@ -93,8 +98,8 @@ impl History {
     /// site, or bounds it while the shared one is tiny too.
     #[inline(always)]
     pub(crate) fn knows_tiny<'a>(&self, key: SiteKey, site: impl FnOnce() -> &'a Site) -> bool {
-        self.is_tiny_at(key)
-            || (self.is_tiny && self.bounded & bit(key) != 0 && site().estimate().is_tiny())
+        let is_bounded = || self.bounded & bit(key) != 0 && site().estimate().is_tiny();
+        self.is_tiny && self.own.is_tiny() && (self.site == Some(key) || is_bounded())
     }
 
     /// A first step never comes again, but it is a hint of what the task's other steps cost.
@@ -122,7 +127,20 @@ impl History {
         }
         self.misses = 0;
         self.own.record_after_run(run, cost);
-        self.is_tiny = self.own.is_tiny();
+        self.is_tiny = self.own.is_mostly_tiny();
+    }
+
+    /// Takes a step of `cost` the quick way, if that is no news; see [`Estimate::skim`].
+    #[inline(always)]
+    pub(crate) fn skim(&mut self, key: SiteKey, site: &mut Site, cost: Nanos) -> bool {
+        let is_skimmed = self.site == Some(key)
+            && self.misses == 0
+            && site.revised_since(self.revision).is_none()
+            && self.own.skim(cost);
+        if is_skimmed {
+            site.skim(cost);
+        }
+        is_skimmed
     }
 
     /// For a step of `cost` that was held back; see [`Estimate::doubt`].

@@ -60,7 +60,11 @@ impl Lane {
 
     #[inline]
     pub(crate) fn reason(self) -> Reason {
-        [Reason::Frame, Reason::Woken, Reason::Round][self as usize % 3]
+        match self {
+            Self::HighFrame | Self::NormalFrame | Self::LowFrame => Reason::Frame,
+            Self::HighWoken | Self::NormalWoken | Self::LowWoken => Reason::Woken,
+            Self::HighRound | Self::NormalRound | Self::LowRound => Reason::Round,
+        }
     }
 }
 

@@ -97,7 +97,7 @@ impl Site {
     /// Whether a step here is likely to be tiny, and to end its task.
     #[inline]
     pub(crate) fn is_brief(&self) -> bool {
-        self.was_last && self.estimate.is_tiny()
+        self.was_last && self.estimate.is_mostly_tiny()
     }
 
     /// Learns from a step of `cost`, which a run of tiny ones that took `run` led up to.
@@ -111,6 +111,13 @@ impl Site {
         self.was_last = is_last;
         self.counts.steps += 1;
         self.counts.total = self.counts.total.saturating_add(time);
+    }
+
+    /// Counts a step that had nothing to teach its own task.
+    #[inline(always)]
+    pub(super) fn skim(&mut self, cost: Nanos) {
+        self.count_step(cost, false);
+        self.estimate.age_by(cost);
     }
 
     pub(crate) fn count_held(&mut self) {
@@ -168,11 +175,12 @@ impl Sites {
         let name = (ptr::from_ref(at).addr(), future);
         match self.last_origin {
             Some((last, site)) if last == name => site,
-            _ => self.look_up_origin(at, name),
+            _ => self.look_up_origin(at, future),
         }
     }
 
-    fn look_up_origin(&mut self, at: Line, name: (usize, TypeId)) -> SiteKey {
+    fn look_up_origin(&mut self, at: Line, future: TypeId) -> SiteKey {
+        let name = (ptr::from_ref(at).addr(), future);
         let kinds = [SiteKind::Start, SiteKind::Wake, SiteKind::Drop];
         let add_all = || kinds.map(|kind| add(&mut self.sites, kind, at, at))[0];
         let site = *self.origins.entry(name).or_insert_with(add_all);

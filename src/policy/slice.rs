@@ -76,6 +76,13 @@ impl Slice {
             && cost.max(MIN_CHARGE) <= self.length as Nanos
     }
 
+    /// `covers`, for a slice that is known to cover a free turn.
+    #[inline]
+    pub(crate) fn is_as_long_as(self, cost: Nanos) -> bool {
+        debug_assert!(self.covers(0));
+        cost <= self.length as Nanos
+    }
+
     /// Adds the slice that a trip to the back of the queue earns.
     #[inline]
     pub(crate) fn top_up(&mut self) {

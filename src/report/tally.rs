@@ -73,6 +73,12 @@ impl Tally {
         cost < self.dull_below
     }
 
+    /// Whether a turn of `cost` is of no interest to `look_at`.
+    #[inline(always)]
+    pub(crate) fn is_unremarkable(&self, cost: Nanos) -> bool {
+        cost < self.to_beat && !self.recorder.is_on()
+    }
+
     pub(crate) fn count_turns(&mut self, turns: usize) {
         self.polls += turns;
     }

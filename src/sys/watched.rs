@@ -34,9 +34,9 @@ impl<T> Watched<T> {
         self.changed.get()
     }
 
-    /// Borrows the value, unless it `has_changed`.
+    /// `borrow_mut` for the watcher itself, which `has_changed` does not count.
     #[inline(always)]
-    pub(crate) fn borrow_if_unchanged(&self) -> Option<RefMut<'_, T>> {
-        (!self.has_changed()).then(|| self.value.borrow_mut())
+    pub(crate) fn borrow_unwatched(&self) -> RefMut<'_, T> {
+        self.value.borrow_mut()
     }
 }

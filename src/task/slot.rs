@@ -71,14 +71,24 @@ impl Handle {
     }
 }
 
-/// Whether a task's next turn is likely to be a repeat of its last. If so, it has no refused branch,
-/// is not `Critical`, has a whole slice that covers a tiny step, and goes on at a yield.
+/// Whether a task's next turn is likely to be like its last. If so, it has no refused branch.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Habit {
     None,
+    /// It waits for a waker, and its steps after one are mostly tiny.
+    Brief,
+    /// It repeats: it is not `Critical`, has a whole slice that covers a tiny step, and goes on at a
+    /// yield.
     Sized,
-    /// Its steps at that yield are known to be tiny.
+    /// It repeats, and its steps at that yield are mostly tiny.
     Tiny,
+}
+
+impl Habit {
+    #[inline(always)]
+    pub(crate) fn is_repeat(self) -> bool {
+        matches!(self, Self::Sized | Self::Tiny)
+    }
 }
 
 /// Each mechanism keeps its part of a task here, so that a turn finds them all in one place. The
@@ -240,11 +250,24 @@ impl Slot {
     /// For a task that has been queued after a repeat.
     #[inline]
     pub(crate) fn expect_repeat(&mut self) {
-        self.habit = match self.next {
-            _ if self.priority == Priority::Critical || !self.slice.covers(TINY - 1) => Habit::None,
-            Some(site) if self.history.is_tiny_at(site) => Habit::Tiny,
-            _ => Habit::Sized,
-        };
+        if self.priority != Priority::Critical && self.slice.covers(TINY - 1) {
+            self.size_up_repeat();
+        }
+    }
+
+    /// For a task that repeats, after its estimate may have changed.
+    #[inline(always)]
+    pub(crate) fn size_up_repeat(&mut self) {
+        let is_tiny = self.next.is_some_and(|site| self.history.is_tiny_at(site));
+        self.habit = if is_tiny { Habit::Tiny } else { Habit::Sized };
+    }
+
+    /// For a task whose plain turn has left it waiting for a waker that is not framewise's.
+    #[inline(always)]
+    pub(crate) fn expect_wake(&mut self) {
+        if self.history.is_tiny_at(self.origin.on_wake()) {
+            self.habit = Habit::Brief;
+        }
     }
 
     pub(crate) fn forget_habit(&mut self) {

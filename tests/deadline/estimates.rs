@@ -340,3 +340,19 @@ fn outliers_among_tiny_turns_are_planned_for_only_if_they_are_common() {
     assert_eq!(used(&tiny_turns_with_outliers(us(21_100))), 1.0);
     assert_eq!(late(&tiny_turns_with_outliers(us(310))), 0.0);
 }
+
+#[test]
+fn a_small_step_that_is_sometimes_larger_is_planned_for() {
+    let mut game = Game::new();
+    let clock = game.clock.clone();
+    let _task = game.spawn(async move {
+        for turn in 1.. {
+            clock.advance(Duration::from_nanos(if turn % 41 == 0 { 7_300 } else { 2_100 }));
+            yield_now().await;
+        }
+    });
+
+    let reports = game.frames(100);
+    assert_eq!(late(&reports), 0.0);
+    assert!(used(&reports) >= 0.99, "{}", used(&reports));
+}

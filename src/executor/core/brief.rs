@@ -1,84 +1,158 @@
-//! The short way through a batch of tasks that return at once.
+//! The short way through a run of brief turns.
 //!
-//! A *brief* turn is a task's first and its last, is tiny, and changes nothing in the executor. As
-//! with repeats, whatever was true before one is still true after it. So the next new task from the
-//! same origin needs no judging while a tiny step fits. A turn that proves not to be brief ends as any
-//! other.
+//! A *brief* turn is tiny, reaches no framewise await, and leaves its task in no queue. There are two
+//! kinds: a new task returns at once, or a task that another crate has woken waits again. Neither needs
+//! judging while the deadline is far. A turn that proves not to be brief ends as any other.
 
 use std::rc::Rc;
 
 use super::measure::is_sampled;
 use super::{Core, State};
+use crate::gate::Wish;
 use crate::policy::{Lane, Nanos, SiteKey};
 use crate::task::cell::{TaskCell, Turned};
-use crate::task::slot::TaskKey;
+use crate::task::slot::{Habit, TaskKey};
+
+/// The tasks of a run.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// New ones from an origin whose first steps are tiny, and end their tasks.
+    First(SiteKey),
+    /// Those whose habit is `Brief`.
+    Woken,
+}
 
 impl State {
-    /// Begins the turn of the task at the front of `lane`, if it is a new one from `origin`.
+    /// Begins the turn of the task at the front of `lane`, if it is of the `kind` and is sure to be
+    /// over before `end`.
     #[inline(always)]
     fn begin_brief(
         &mut self,
         core: &Core,
-        (lane, origin): (Lane, SiteKey),
-        now: Nanos,
+        (lane, kind): (Lane, Kind),
+        (now, end): (Nanos, Nanos),
     ) -> Option<(TaskKey, TaskCell)> {
         let key = self.queues.plain_front(lane)?;
         let slot = &mut self.tasks[key];
-        if slot.polls() != 0 || slot.origin() != origin {
-            return None;
-        }
-        self.running.start = now;
+        let site = match kind {
+            Kind::First(origin) if slot.polls() == 0 && slot.origin() == origin && now < end => {
+                origin
+            }
+            Kind::Woken
+                if slot.habit() == Habit::Brief
+                    && slot.history.own().ends_before(now, end)
+                    && slot.is_woken()
+                    && !slot.slice.is_spent() =>
+            {
+                slot.origin().on_wake()
+            }
+            _ => return None,
+        };
+        (self.running.start, self.running.elsewhere) = (now, Some(site));
         core.turn.begin(key, slot.waiting_at(), false);
         self.queues.take_front(lane, slot);
         Some((key, slot.begin_turn()))
     }
+
+    /// Ends a turn of `cost`, unless it has not been brief or is one to learn from. A task that has
+    /// ended is left to be finished.
+    #[inline(always)]
+    fn end_brief(
+        &mut self,
+        core: &Core,
+        (key, kind): (TaskKey, Kind),
+        turned: Turned,
+        cost: Nanos,
+    ) -> Result<(), Turned> {
+        let is_changed =
+            core.state.has_changed() && (self.passage.is_some() || self.queues.has_accounts());
+        if is_changed || !self.tally.is_dull(cost) {
+            return Err(turned);
+        }
+        let slot = &mut self.tasks[key];
+        match (kind, turned) {
+            (Kind::First(_), Turned::Ended) if !is_sampled(slot.serial()) => {
+                slot.end_turn(None, cost);
+            }
+            (Kind::Woken, Turned::Pending(cell))
+                if core.turn.outlook().0 == Wish::None
+                    && !cell.is_woken()
+                    && !is_sampled(slot.polls()) =>
+            {
+                slot.end_turn(Some(cell), cost);
+                slot.slice.charge(cost, self.budget.length());
+                slot.stepped_in(core.frame());
+                self.flush.done(&mut slot.errand);
+            }
+            (_, turned) => return Err(turned),
+        }
+        core.turn.end();
+        Ok(())
+    }
 }
 
 impl Core {
-    /// Gives first turns from the lane that `plain_lane` gave, to tasks from an `origin` whose first
-    /// steps are tiny, for as long as they are brief. Returns the time.
+    /// Gives first turns from the lane that `plain_lane` gave, to tasks from `origin`, for as long as
+    /// they are brief and fit in the `span`. Returns the time.
     #[inline(never)]
-    pub(in crate::executor) fn give_brief_turns(
+    pub(in crate::executor) fn give_first_turns(
         self: &Rc<Self>,
-        (lane, origin): (Lane, SiteKey),
-        start: Nanos,
-        end: Nanos,
+        lane: Lane,
+        origin: SiteKey,
+        span: (Nanos, Nanos),
+    ) -> Nanos {
+        self.give_brief_turns((lane, Kind::First(origin)), span)
+    }
+
+    /// The same, for tasks that have been woken.
+    #[inline(never)]
+    pub(in crate::executor) fn give_woken_turns(
+        self: &Rc<Self>,
+        lane: Lane,
+        span: (Nanos, Nanos),
+    ) -> Nanos {
+        self.give_brief_turns((lane, Kind::Woken), span)
+    }
+
+    #[inline(always)]
+    fn give_brief_turns(
+        self: &Rc<Self>,
+        (lane, kind): (Lane, Kind),
+        (start, end): (Nanos, Nanos),
     ) -> Nanos {
         let (core, inbox): (&Self, _) = (self, &*self.inbox);
         let mut state = core.state.borrow_mut();
         if state.overdue.watched(lane).is_some() {
             return start;
         }
-        let tiny_end = state.tiny_steps_fit_until(end);
-        state.running.elsewhere = Some(origin);
+        let mut end = state.free_until(end);
+        if let Kind::First(origin) = kind {
+            // New tasks share one estimate, and a run learns nothing.
+            end = end.saturating_sub(state.sites[origin].estimate().at_most().padded);
+        }
         let (mut now, first_turn) = (start, core.turn.number());
-        core.state.watch();
         let last = loop {
-            if now >= tiny_end || !inbox.occupied().is_empty() {
+            if !inbox.occupied().is_empty() {
                 break None;
             }
-            let Some((key, cell)) = state.begin_brief(core, (lane, origin), now) else {
+            let Some((key, cell)) = state.begin_brief(core, (lane, kind), (now, end)) else {
                 break None;
             };
             drop(state);
 
+            core.state.watch();
             let turned = core.in_span(key, || cell.run(core));
-            let cost = core.now() - now;
-            now += cost;
-            let Some(unchanged) = core.state.borrow_if_unchanged() else {
-                state = core.state.borrow_mut();
-                break Some((key, turned));
-            };
-            state = unchanged;
-            let is_dull = state.tally.is_dull(cost);
-            let slot = &mut state.tasks[key];
-            if !matches!(turned, Turned::Ended) || !is_dull || is_sampled(slot.serial()) {
+            let before = std::mem::replace(&mut now, core.now());
+            state = core.state.borrow_unwatched();
+            if let Err(turned) = state.end_brief(core, (key, kind), turned, now - before) {
                 break Some((key, turned));
             }
-            core.turn.end();
-            slot.end_turn(None, cost);
-            state = self.finish(state, key);
-            if core.state.has_changed() {
+            if kind != Kind::Woken {
+                state = self.finish(state, key);
+            }
+            if core.state.has_changed()
+                && (state.plain_lane() != Some(lane) || state.groups.has_paused())
+            {
                 break None;
             }
         };

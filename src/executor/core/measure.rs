@@ -26,25 +26,30 @@ pub(super) fn learn(
 ) {
     let mut unseen = 0;
     if step.cost < TINY && step.run == 0 && step.trial.is_none() {
-        let (is_known, count) = if last {
-            (sites[step.site].estimate().is_tiny(), slot.serial())
-        } else {
-            (slot.history.knows_tiny(step.site, || &sites[step.site]), slot.polls())
+        let site = || &sites[step.site];
+        // Samples are taken by the turn, so only whole turns can age an outlier evenly.
+        let is_known = match (last, step.is_whole_turn) {
+            (true, true) => site().estimate().is_mostly_tiny(),
+            (true, false) => site().estimate().is_tiny(),
+            (false, true) if slot.history.is_tiny_at(step.site) => true,
+            (false, _) => slot.history.knows_tiny(step.site, site),
         };
+        let count = if last { slot.serial() } else { slot.polls() };
         if (is_known && !is_sampled(count)) || step.after_refusal {
             return;
         }
         // Every outlier is learned from. Unless a sample stood for the steps that were left out,
         // outliers would seem that much more common, and the OS's would be planned for.
-        unseen = Nanos::from(is_known) * (TINY_SAMPLING - 1) * step.cost;
+        unseen = u64::from(is_known) * (TINY_SAMPLING - 1);
     }
     record((sites, tally), slot, (step, unseen), now, last);
 }
 
+/// Learns from a step, which stands for so many `unseen` ones too.
 fn record(
     (sites, tally): (&mut Sites, &Tally),
     slot: &mut Slot,
-    (step, unseen): (Step, Nanos),
+    (step, unseen): (Step, u64),
     now: Nanos,
     last: bool,
 ) {
@@ -57,14 +62,15 @@ fn record(
         slot.history.doubt(step.site, trial, cost);
     }
     site.count_step(step.run + cost, last);
-    site.record(step.run + unseen, cost);
+    site.record(step.run + unseen * site.estimate().ageing(step.cost), cost);
     if last {
         return;
     }
     if step.site == slot.origin() {
         slot.history.first_step(cost);
     } else {
-        slot.history.record(step.site, site, step.run + unseen, cost);
+        let run = step.run + unseen * slot.history.own().ageing(step.cost);
+        slot.history.record(step.site, site, run, cost);
     }
 }
 

@@ -11,7 +11,7 @@ use super::ready::{Entry, link};
 use super::turn::entry_after;
 use super::{Begun, Core, State};
 use crate::gate::{Step, Wish};
-use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, SiteKey, TINY, Verdict};
+use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, SiteKey, Verdict};
 use crate::task::cell::{TaskCell, Turned};
 use crate::task::slot::{Habit, TaskKey};
 
@@ -19,7 +19,9 @@ pub(in crate::executor) enum NotPlain {
     /// The next turn is likely to be a repeat, which has a shorter way still.
     Repeat,
     /// So has a brief turn, which is likely for a new task from this origin.
-    Brief(SiteKey),
+    BriefFirst(SiteKey),
+    /// ...and for a woken task that has the habit.
+    BriefWoken,
     Special,
 }
 
@@ -52,12 +54,16 @@ impl State {
             .filter(|&key| Some(key) != guest)
             .ok_or(NotPlain::Special)?;
         let slot = &mut self.tasks[key];
-        if spares && lane.reason() != Reason::Woken {
-            if slot.habit() != Habit::None {
-                return Err(NotPlain::Repeat);
-            }
-            if slot.polls() == 0 && self.sites[slot.origin()].is_brief() {
-                return Err(NotPlain::Brief(slot.origin()));
+        if spares {
+            match slot.habit() {
+                Habit::Brief => return Err(NotPlain::BriefWoken),
+                Habit::Sized | Habit::Tiny if lane.reason() != Reason::Woken => {
+                    return Err(NotPlain::Repeat);
+                }
+                Habit::None if slot.polls() == 0 && self.sites[slot.origin()].is_brief() => {
+                    return Err(NotPlain::BriefFirst(slot.origin()));
+                }
+                _ => {}
             }
         }
         if !slot.refused.is_empty()
@@ -78,10 +84,11 @@ impl State {
         Ok(Begun { key, cell: slot.begin_turn() })
     }
 
-    /// Until this, any tiny step of a tick that ends at `end` may start, as none is paused.
+    /// A step of any task may start if it is sure to end before this, in a tick that ends at `end`.
+    /// While a group is paused, each has to be judged.
     #[inline(always)]
-    pub(super) fn tiny_steps_fit_until(&self, end: Nanos) -> Nanos {
-        end.saturating_sub(TINY) * Nanos::from(!self.groups.has_paused())
+    pub(super) fn free_until(&self, end: Nanos) -> Nanos {
+        if self.groups.has_paused() { 0 } else { end }
     }
 
     /// Charges a run of repeats or brief turns, which began after the turn numbered `before`. A last
@@ -159,6 +166,8 @@ impl Core {
             if is_repeat && !is_woken {
                 state.tasks[key].expect_repeat();
             }
+        } else if wish == Wish::None {
+            slot.expect_wake();
         }
         guard
     }

@@ -13,31 +13,31 @@ use super::turn::Running;
 use super::{Core, State};
 use crate::collections::Linked;
 use crate::gate::{Step, Wish};
-use crate::policy::{Case, Grant, Lane, Nanos, Position, Queued, Reason, Sites, Verdict};
+use crate::policy::{
+    Budget, Grant, Lane, Nanos, Position, Queued, Reason, SiteKey, Sites, Verdict,
+};
 use crate::report::tally::Tally;
 use crate::task::cell::{TaskCell, Turned, prefetch};
 use crate::task::slot::{Habit, Slot, TaskKey};
 
 impl State {
-    /// Begins a repeat that is sure to be tiny.
+    /// Begins a repeat, if its step may start.
     #[inline(always)]
-    fn begin_tiny_repeat(&mut self, core: &Core, key: TaskKey, now: Nanos) -> Option<TaskCell> {
-        let slot = Some(&mut self.tasks[key]).filter(|slot| slot.habit() == Habit::Tiny)?;
-        begin(&mut self.running, core, (key, slot), now)
-    }
-
-    /// Begins any repeat, if its step may start.
-    #[inline(never)]
-    fn begin_repeat(&mut self, core: &Core, key: TaskKey, now: Nanos) -> Option<TaskCell> {
-        let slot = Some(&mut self.tasks[key]).filter(|slot| slot.habit() != Habit::None)?;
-        let site = slot.next()?;
-        let goes = |case: Case| case.judge() == Verdict::Go;
-        let is_far_from_late = slot
-            .history
-            .at_most(site)
-            .is_some_and(|most| goes(case_of(&self.budget, most, now, Grant::Slice)));
-        let fits = is_far_from_late
-            || goes(case((&self.budget, &self.sites), slot, site, now, Grant::Slice));
+    fn begin_repeat(
+        &mut self,
+        core: &Core,
+        key: TaskKey,
+        (now, free_until): (Nanos, Nanos),
+    ) -> Option<TaskCell> {
+        let slot = &mut self.tasks[key];
+        if slot.habit() == Habit::Tiny && slot.history.own().ends_before(now, free_until) {
+            return begin(&mut self.running, core, (key, slot), now);
+        }
+        let site = slot.next().filter(|_| slot.habit().is_repeat())?;
+        let is_far_from_late = slot.history.at_most(site).is_some_and(|most| {
+            case_of(&self.budget, most, now, Grant::Slice).judge() == Verdict::Go
+        });
+        let fits = is_far_from_late || fits((&self.budget, &self.sites), slot, site, now);
         if !fits || !self.groups.is_free_once_swept(slot) {
             return None;
         }
@@ -51,7 +51,8 @@ impl State {
     /// processor to see past. So each such turn fetches the next one's cell, and the slot after that.
     #[inline(always)]
     fn prefetch_from(&self, next: TaskKey) {
-        let slot = &self.tasks[next];
+        // What follows the last task of a lane may be anything.
+        let Some(slot) = self.tasks.get(next) else { return };
         slot.prefetch_cell();
         if let Some(after) = Linked::<Queued>::links(slot).next() {
             prefetch(self.tasks.place(after));
@@ -70,20 +71,23 @@ impl State {
         let (slot, cost) = (&mut self.tasks[key], now - start);
         let is_dull =
             self.tally.is_dull(cost) && slot.habit() == Habit::Tiny && !is_sampled(slot.polls());
-        if !is_dull && !study((&mut self.sites, &mut self.tally), slot, &self.running, now) {
+        if !is_dull
+            && !skim((&mut self.sites, &self.tally), slot, cost)
+            && !study((&mut self.sites, &mut self.tally), slot, &self.running, now)
+        {
             return Err(cell);
         }
         core.turn.end();
         slot.end_turn(Some(cell), cost);
         slot.stepped_in(core.frame());
-        let joint = if FRAMES {
-            self.queues.front_to_next_frame(lane, key, slot)
-        } else {
-            self.queues.front_to_back(lane, key, slot)
-        };
-        joint.close(&mut self.tasks);
+        self.queues.pass_front(lane, (key, slot), FRAMES);
         Ok(())
     }
+}
+
+#[inline(never)]
+fn fits(books: (&Budget, &Sites), slot: &Slot, site: SiteKey, now: Nanos) -> bool {
+    case(books, slot, site, now, Grant::Slice).judge() == Verdict::Go
 }
 
 #[inline(always)]
@@ -99,6 +103,15 @@ fn begin(
     Some(cell)
 }
 
+/// Books a repeat of `cost` that is small, and like the task's others. Says whether it was.
+#[inline(always)]
+fn skim((sites, tally): (&mut Sites, &Tally), slot: &mut Slot, cost: Nanos) -> bool {
+    let Some(site) = slot.next() else { return false };
+    tally.is_unremarkable(cost)
+        && slot.slice.is_as_long_as(cost)
+        && slot.history.skim(site, &mut sites[site], tally.believable(cost))
+}
+
 /// Learns from a repeat that is worth a closer look. Says whether the task's slice covered it.
 #[inline(never)]
 fn study(
@@ -108,11 +121,11 @@ fn study(
     now: Nanos,
 ) -> bool {
     let cost = now - running.start;
-    if !slot.slice.covers(cost) {
+    if !slot.slice.is_as_long_as(cost) {
         return false;
     }
     learn((sites, tally), slot, Step::whole_turn(running.site(slot).0, cost), now, false);
-    slot.expect_repeat();
+    slot.size_up_repeat();
     tally.look_at(slot, sites, slot.waiting_at(), running.start, now);
     true
 }
@@ -142,8 +155,10 @@ impl Core {
         if state.overdue.watched(lane).is_some() {
             return start;
         }
-        let tiny_end = state.tiny_steps_fit_until(end);
-        state.running.elsewhere = None;
+        let free_until = state.free_until(end);
+        let State { queues, tasks, running, .. } = &mut *state;
+        queues.begin_run(tasks, lane, FRAMES);
+        running.elsewhere = None;
         let (mut now, first_turn) = (start, core.turn.number());
         core.state.watch();
         let last = loop {
@@ -151,10 +166,7 @@ impl Core {
             else {
                 break None;
             };
-            let tiny = if now < tiny_end { state.begin_tiny_repeat(core, key, now) } else { None };
-            let Some(cell) = tiny.or_else(|| state.begin_repeat(core, key, now)) else {
-                break None;
-            };
+            let Some(cell) = state.begin_repeat(core, key, (now, free_until)) else { break None };
             drop(state);
 
             let polled = core.in_span(key, || cell.poll_in_place());
@@ -167,12 +179,11 @@ impl Core {
                 }
             };
             let before = std::mem::replace(&mut now, core.now());
-            let Some(unchanged) = core.state.borrow_if_unchanged() else {
-                state = core.state.borrow_mut();
-                break Some((key, Turned::Pending(cell)));
-            };
-            state = unchanged;
-            if core.turn.yields_where_it_began() != Some(wish) || cell.is_woken() {
+            state = core.state.borrow_unwatched();
+            if core.state.has_changed()
+                || core.turn.yields_where_it_began() != Some(wish)
+                || cell.is_woken()
+            {
                 break Some((key, Turned::Pending(cell)));
             }
             if let Err(cell) = state.end_repeat::<FRAMES>(core, (key, lane), cell, (before, now)) {

@@ -163,35 +163,33 @@ impl<T: Seated> Queues<T> {
     pub(crate) fn take_front(&mut self, lane: Lane, task: &mut T) {
         task.seat_mut().position = Position::Out;
         let queue = &mut self.root.queues[lane];
-        queue.take_front(task.links().next());
+        queue.take_front(task);
         if queue.len() == 0 {
             self.root.open.remove(lane);
         }
     }
 
-    /// Moves the task that `plain_front` gave to the back of its lane.
-    #[inline(always)]
-    pub(crate) fn front_to_back(
-        &mut self,
-        lane: Lane,
-        key: Key<T>,
-        task: &mut T,
-    ) -> Joint<T, Queued> {
-        self.root.queues[lane].rotate(task, key)
+    /// Begins a run of `pass_front`. Nothing else may change the lane until its last call.
+    pub(crate) fn begin_run(&self, tasks: &mut Arena<T>, lane: Lane, next_frame: bool) {
+        self.root.queues[lane].line_up(tasks, next_frame);
     }
 
-    /// Makes the task that `plain_front` gave wait for the next frame. `end_run` must follow.
+    /// Moves the task that `plain_front` gave to the back of its lane, now or for the `next_frame`.
+    /// `end_run` must follow.
     #[inline(always)]
-    pub(crate) fn front_to_next_frame(
+    pub(crate) fn pass_front(
         &mut self,
         lane: Lane,
-        key: Key<T>,
-        task: &mut T,
-    ) -> Joint<T, Queued> {
+        (key, task): (Key<T>, &mut T),
+        next_frame: bool,
+    ) {
         let (seat, queue) = (task.seat_mut(), &mut self.root.queues[lane]);
-        (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
-        queue.take_front(task.links().next());
-        queue.link_next_frame(task, key)
+        if next_frame {
+            (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
+            queue.defer(task, key);
+        } else {
+            queue.rotate(task, key);
+        }
     }
 
     /// Charges a run of turns of tasks that `plain_front` gave.

@@ -75,9 +75,22 @@ impl<T: Seated> Queue<T> {
         self.next_frame.link_back(task, key)
     }
 
+    /// Prepares for a run of `rotate`, or of `defer` if the tasks will wait for the `next_frame`.
+    pub(super) fn line_up(&self, tasks: &mut Arena<T>, next_frame: bool) {
+        if next_frame { &self.next_frame } else { &self.ready }.line_up(tasks, &self.ready);
+    }
+
+    /// Moves the task that `front` gave to the back.
     #[inline(always)]
-    pub(super) fn rotate(&mut self, task: &mut T, key: Key<T>) -> Joint<T, Queued> {
-        self.ready.rotate(task, key)
+    pub(super) fn rotate(&mut self, task: &T, key: Key<T>) {
+        self.ready.rotate(task, key);
+    }
+
+    /// Makes the task that `front` gave wait for the next frame.
+    #[inline(always)]
+    pub(super) fn defer(&mut self, task: &T, key: Key<T>) {
+        (self.len, self.next_frame_len) = (self.len - 1, self.next_frame_len + 1);
+        self.next_frame.take_over(&mut self.ready, task, key);
     }
 
     /// Gives a task its place again that was stopped in its turn, before `step`.
@@ -121,11 +134,11 @@ impl<T: Seated> Queue<T> {
         self.ready.front()
     }
 
-    /// Takes out the task that `front` gave, which `next` follows.
+    /// Takes out the task that `front` gave.
     #[inline(always)]
-    pub(super) fn take_front(&mut self, next: Option<Key<T>>) {
+    pub(super) fn take_front(&mut self, task: &T) {
         self.len -= 1;
-        self.ready.behead(next);
+        self.ready.behead(task);
     }
 
     /// The task to try next. Those held with a stamp from `fresh` on have been tried in this tick.
