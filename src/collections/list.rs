@@ -86,6 +86,13 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         })
     }
 
+    /// From the back to the front.
+    pub(crate) fn iter_back(&self, items: &Arena<T>) -> impl Iterator<Item = Key<T>> {
+        iter::successors(self.tail, |&key| {
+            items[key].links().prev.filter(|_| Some(key) != self.head)
+        })
+    }
+
     #[inline(always)]
     pub(crate) fn push_back(&mut self, items: &mut Arena<T>, key: Key<T>) {
         let joint = self.link_back(&mut items[key], key);
@@ -127,9 +134,23 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     }
 
     pub(crate) fn push_front(&mut self, items: &mut Arena<T>, key: Key<T>) {
-        let mut rest = mem::take(self);
-        self.push_back(items, key);
-        self.append(items, &mut rest);
+        self.insert_before(items, self.head, key);
+    }
+
+    /// Puts `key` ahead of `next`, which must be in this list, or else at the back.
+    pub(crate) fn insert_before(
+        &mut self,
+        items: &mut Arena<T>,
+        next: Option<Key<T>>,
+        key: Key<T>,
+    ) {
+        let Some(after) = next else { return self.push_back(items, key) };
+        let prev = items[after].links_mut().prev.replace(key).filter(|_| next != self.head);
+        *items[key].links_mut() = Links { prev, next };
+        match prev {
+            Some(prev) => items[prev].links_mut().next = Some(key),
+            None => self.head = Some(key),
+        }
     }
 
     #[inline]
@@ -239,8 +260,9 @@ mod tests {
             let count = rng.usize(..=model.len());
             match rng.u8(..6) {
                 0 => {
-                    model.push(items.insert(Item::default()));
-                    list.push_back(&mut items, model[model.len() - 1]);
+                    let key = items.insert(Item::default());
+                    list.insert_before(&mut items, model.get(count).copied(), key);
+                    model.insert(count, key);
                 }
                 1 if count < model.len() => {
                     list.remove(&mut items, model[count]);
@@ -270,6 +292,7 @@ mod tests {
                 }
             }
             assert_eq!(lists.each_ref().map(|list| Vec::from_iter(list.iter(&items))), models);
+            assert!(lists[0].iter_back(&items).eq(models[0].iter().copied().rev()));
         }
     }
 }

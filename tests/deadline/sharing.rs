@@ -119,6 +119,31 @@ fn a_stopped_task_stays_ahead_of_those_that_began_in_its_gaps() {
 }
 
 #[test]
+fn tasks_with_endless_slices_finish_in_order_however_their_costs_vary() {
+    for seed in 0..20 {
+        let (mut game, finished) = (Game::new(), Log::default());
+        let searches = game.spawner().with_time_slice(Duration::MAX);
+        for index in 0..40 {
+            let (clock, finished) = (game.clock.clone(), finished.clone());
+            let mut rng = fastrand::Rng::with_seed(100 * seed + index);
+            let search = async move {
+                clock.advance(us(rng.u64(5..40)));
+                // The costs drift, so the estimate that waiting searches share keeps changing.
+                let cost = rng.u64(100..300);
+                for _ in 0..40 {
+                    yield_if_needed().await;
+                    clock.advance(us(cost + rng.u64(..30)));
+                }
+                finished.push(index);
+            };
+            searches.spawn(search).detach();
+        }
+        game.frames_until(400, || finished.len() == 40);
+        assert_eq!(finished.take(), Vec::from_iter(0..40), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_slice_of_zero_is_one_step_a_turn() {
     let mut game = Game::new();
     let spawner = game.spawner().with_time_slice(Duration::ZERO);

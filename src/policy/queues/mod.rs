@@ -89,7 +89,7 @@ impl<T: Seated> Queues<T> {
     pub(crate) fn link_back(&mut self, task: &mut T, key: Key<T>, lane: Lane) -> Joint<T, Queued> {
         let seat = task.seat_mut();
         debug_assert!(seat.is_out());
-        seat.position = Position::Ready(lane);
+        (seat.position, seat.is_stamped) = (Position::Ready(lane), false);
         let account = seat.account;
         self.count_in(account, lane, 1);
         self.account(account).queues[lane].link_back(task, key)
@@ -106,6 +106,7 @@ impl<T: Seated> Queues<T> {
         let seat = task.seat_mut();
         debug_assert!(seat.is_out());
         (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
+        seat.is_stamped = false;
         let account = seat.account;
         if let Some(account) = account {
             self.list_awaiting_frame(account);
@@ -207,12 +208,14 @@ impl<T: Seated> Queues<T> {
         room: Nanos,
     ) {
         let (key, lane) = (choice.task, choice.lane);
-        let account = tasks[key].seat().account;
-        tasks[key].seat_mut().position = Position::Held(lane);
-        if self.account(account).queues[lane].hold(tasks, key, step, room) {
-            tasks[key].seat_mut().stamp = self.holds;
+        let seat = tasks[key].seat_mut();
+        seat.position = Position::Held(lane);
+        if !std::mem::replace(&mut seat.is_stamped, true) {
+            seat.stamp = self.holds;
             self.holds = self.holds.wrapping_add(1);
         }
+        let account = seat.account;
+        self.account(account).queues[lane].hold(tasks, key, step, room);
         self.floor_unpaid |= matches!(choice.ground, Ground::Floor(_));
         self.list_to_restore(account);
     }
@@ -220,7 +223,7 @@ impl<T: Seated> Queues<T> {
     /// Passes over the chosen task for the rest of a flush. It keeps its place.
     pub(crate) fn set_aside(&mut self, tasks: &mut Arena<T>, choice: &Choice<T>) {
         let seat = tasks[choice.task].seat_mut();
-        seat.position = Position::Ready(choice.lane);
+        (seat.position, seat.is_stamped) = (Position::Ready(choice.lane), false);
         let account = seat.account;
         self.account(account).queues[choice.lane].set_aside(tasks, choice.task);
         self.list_to_restore(account);

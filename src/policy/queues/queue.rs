@@ -4,8 +4,8 @@
 //! same cost. It stays there from tick to tick, ahead of those that were behind it. A tick looks
 //! only at the first few on each shelf, so any number of large steps cost it almost nothing.
 //!
-//! A task that comes off a shelf and is stopped in its turn goes back to one, and keeps its stamp. So
-//! it stays ahead of those that were held after it.
+//! Tasks are stamped when they are first held, and each shelf is in that order. A task keeps its stamp
+//! when its cost changes, and when it is stopped in its turn. So it stays ahead of those held after it.
 
 use super::{Queued, Seated};
 use crate::collections::{Arena, Joint, Key, List};
@@ -13,6 +13,8 @@ use crate::policy::{Nanos, SiteKey};
 
 /// How many tasks of one shelf a tick looks at, when their cost is too near the room to tell.
 const LOOK_AHEAD: u8 = 8;
+/// How many later tasks one that changes shelves gets past, unless it is ahead of them all.
+const LOOK_BACK: usize = 64;
 
 /// Costs of one class differ by a quarter at most.
 fn class(cost: Nanos) -> u8 {
@@ -28,7 +30,21 @@ struct Shelf<T> {
     passed: u8,
 }
 
-impl<T> Shelf<T> {
+impl<T: Seated> Shelf<T> {
+    /// Adds a task in the order of the stamps. Says whether that makes it the first.
+    fn insert(&mut self, tasks: &mut Arena<T>, key: Key<T>) -> bool {
+        let stamp = |key: Key<T>| tasks[key].seat().stamp;
+        let is_later = |other: Key<T>| stamp(other).wrapping_sub(stamp(key)).cast_signed() > 0;
+        let is_first = self.tasks.front().is_none_or(is_later);
+        let next = if is_first {
+            self.tasks.front()
+        } else {
+            self.tasks.iter_back(tasks).take(LOOK_BACK).take_while(|&it| is_later(it)).last()
+        };
+        self.tasks.insert_before(tasks, next, key);
+        is_first
+    }
+
     fn takes(&self, site: SiteKey, cost: Nanos) -> bool {
         self.site == site && self.class == class(cost)
     }
@@ -42,8 +58,6 @@ pub(super) struct Queue<T> {
     shelves: Vec<Shelf<T>>,
     /// No shelf has anything more to offer in this tick.
     shelves_done: bool,
-    /// The latest candidate of this tick and its stamp, if that was on a shelf.
-    offered: Option<(Key<T>, u32)>,
     /// All that are ready, held or aside.
     len: u32,
     next_frame_len: u32,
@@ -51,9 +65,9 @@ pub(super) struct Queue<T> {
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let (ready, next_frame, aside, shelves, offered) = Default::default();
+        let (ready, next_frame, aside, shelves) = Default::default();
         let (len, next_frame_len) = (0, 0);
-        Self { ready, next_frame, aside, shelves, shelves_done: true, offered, len, next_frame_len }
+        Self { ready, next_frame, aside, shelves, shelves_done: true, len, next_frame_len }
     }
 }
 
@@ -96,19 +110,13 @@ impl<T: Seated> Queue<T> {
     /// Gives a task its place again that was stopped in its turn, before `step`.
     pub(super) fn put_back(&mut self, tasks: &mut Arena<T>, key: Key<T>, step: (SiteKey, Nanos)) {
         self.len += 1;
-        let Some((_, stamp)) = self.offered.take().filter(|&(offered, _)| offered == key) else {
+        if !tasks[key].seat().is_stamped {
             return self.ready.push_front(tasks, key);
-        };
-        tasks[key].seat_mut().stamp = stamp;
+        }
         self.shelves_done = false;
         let shelf = self.shelf_for(step);
-        let is_older =
-            |other: Key<T>| tasks[other].seat().stamp.wrapping_sub(stamp).cast_signed() > 0;
-        if shelf.tasks.front().is_none_or(is_older) {
-            shelf.tasks.push_front(tasks, key);
+        if shelf.insert(tasks, key) {
             shelf.passed = 0;
-        } else {
-            shelf.tasks.push_back(tasks, key);
         }
     }
 
@@ -148,36 +156,32 @@ impl<T: Seated> Queue<T> {
             let open = self.shelves.iter_mut().filter(|shelf| shelf.passed < LOOK_AHEAD);
             let Some(shelf) = open.max_by_key(|shelf| shelf.tasks.front().map(age)) else { break };
             match shelf.tasks.iter(tasks).nth(shelf.passed.into()) {
-                Some(key) if age(key) > 0 => {
-                    self.offered = Some((key, tasks[key].seat().stamp));
-                    return Some(key);
-                }
+                Some(key) if age(key) > 0 => return Some(key),
                 _ => shelf.passed = LOOK_AHEAD,
             }
         }
-        (self.shelves_done, self.offered) = (true, None);
+        self.shelves_done = true;
         self.ready.front()
     }
 
-    /// Passes over a candidate whose step of `cost` at `site` does not fit in `room`. Says whether it
-    /// has moved to the back of a shelf.
+    /// Passes over a candidate whose step of `cost` at `site` does not fit in `room`. It must have
+    /// its stamp.
     pub(super) fn hold(
         &mut self,
         tasks: &mut Arena<T>,
         key: Key<T>,
         (site, cost): (SiteKey, Nanos),
         room: Nanos,
-    ) -> bool {
+    ) {
         if let Some(shelf) = self.shelves.iter_mut().find(|shelf| shelf.takes(site, cost))
             && self.ready.front() != Some(key)
             && shelf.tasks.iter(tasks).nth(shelf.passed.into()) == Some(key)
         {
             shelf.passed = if class(room) == shelf.class { shelf.passed + 1 } else { LOOK_AHEAD };
-            return false;
+            return;
         }
         self.unlink(tasks, key);
-        self.shelf_for((site, cost)).tasks.push_back(tasks, key);
-        true
+        self.shelf_for((site, cost)).insert(tasks, key);
     }
 
     /// Passes over a candidate until `restore`.
@@ -190,7 +194,7 @@ impl<T: Seated> Queue<T> {
     pub(super) fn restore(&mut self, tasks: &mut Arena<T>) {
         self.ready.prepend(tasks, &mut self.aside);
         self.shelves.iter_mut().for_each(|shelf| shelf.passed = 0);
-        (self.shelves_done, self.offered) = (self.shelves.is_empty(), None);
+        self.shelves_done = self.shelves.is_empty();
     }
 
     /// Takes out a task that is ready, held or aside.

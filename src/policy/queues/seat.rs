@@ -39,6 +39,8 @@ impl Position {
 #[repr(C)] // With its padding last, a new slot would be built on the stack and then copied.
 pub(crate) struct Seat {
     pub(super) position: Position,
+    /// It is on a shelf, or has not been queued anew since it left one.
+    pub(super) is_stamped: bool,
     /// The account in whose queues it is, or last was. `None` is the root.
     pub(super) account: Option<AccountKey>,
     /// For `NextFrame`, the frame in which that was true: whole lists move without a visit to their
