@@ -137,8 +137,9 @@ impl<'a, 'g> Tick<'a, 'g> {
 
         core.state.borrow_mut().criticals.line_up();
         while !self.guest_done && self.act(|state, _| state.pick_critical(core)) {}
-        core.state.borrow_mut().count_waits();
-        self.serve_overdue(overdue_after);
+        if core.state.borrow_mut().count_waits() {
+            self.serve_overdue(overdue_after);
+        }
         self.until_one_turn(BATCH, |tick| tick.clean(Grant::Deadline, false));
     }
 

@@ -112,6 +112,12 @@ impl LaneSet {
 #[derive(Default)]
 pub(super) struct PerLane<T>([T; 9]);
 
+impl<T> PerLane<T> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+}
+
 impl<T> Index<Lane> for PerLane<T> {
     type Output = T;
 

@@ -47,6 +47,15 @@ impl Precedence {
         None
     }
 
+    /// `settle` for a tick that has left no work in any lane.
+    pub(super) fn settle_idle(&mut self, length: Nanos) {
+        if self.credit.iter().all(|&credit| credit == 0) {
+            self.used = PerLane::default();
+        } else {
+            self.settle(length, |_| false);
+        }
+    }
+
     /// Ends a tick that was `length` long. `waiting` says which lanes it left work in.
     pub(super) fn settle(&mut self, length: Nanos, waiting: impl Fn(Lane) -> bool) {
         let signed = |time: Nanos| i64::from(u32::try_from(time).unwrap_or(u32::MAX));

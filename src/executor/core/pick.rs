@@ -4,8 +4,8 @@ use super::ready::Entry;
 use super::{Core, State};
 use crate::gate::Occasion;
 use crate::policy::{
-    Budget, Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Position, Priority, Search, Seated,
-    SiteKey, Sites, Standing, Trial, Verdict,
+    Budget, Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Overdue, Position, Priority, Search,
+    Seated, SiteKey, Sites, Standing, Trial, Verdict,
 };
 use crate::report::Line;
 use crate::task::slot::{Life, Slot, TaskKey, TaskRef};
@@ -182,7 +182,12 @@ impl State {
     }
 
     /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
-    pub(in crate::executor) fn count_waits(&mut self) {
+    /// Says whether any has work.
+    pub(in crate::executor) fn count_waits(&mut self) -> bool {
+        if self.queues.len() == 0 {
+            self.overdue = Overdue::default();
+            return false;
+        }
         self.end_idle_waits();
         for lane in Lane::ALL {
             if self.queues.len_of(lane) == 0 {
@@ -197,6 +202,7 @@ impl State {
                 self.overdue.unwatch(lane);
             }
         }
+        true
     }
 
     /// Ends the wait of each lane that a tick has emptied, even if only by moving tasks aside. Its

@@ -107,6 +107,9 @@ impl<T: Seated> Account<T> {
     /// Ends a tick that was `length` long.
     pub(super) fn settle(&mut self, length: Nanos) {
         let waiting = self.occupied();
+        if waiting.is_empty() {
+            return self.precedence.settle_idle(length);
+        }
         self.precedence.settle(length, |lane| waiting.contains(lane));
     }
 }
