@@ -57,6 +57,23 @@ fn when_they_turn_large_they_are_reported_and_held_back() {
 }
 
 #[test]
+fn their_outliers_are_forgotten_whatever_is_spawned_between_them() {
+    for others in 0..4 {
+        let mut game = Game::new();
+        let spawn = |game: &Game, cost| {
+            let clock = game.clock.clone();
+            game.spawn(async move { clock.advance(cost) }).detach();
+            (0..others).for_each(|_| game.spawn(async {}).detach());
+        };
+        (0..2).for_each(|_| spawn(&game, us(50)));
+        (0..8_000).for_each(|_| spawn(&game, STEP));
+
+        let reports = [(); 3].map(|()| game.frame_with(us(500)));
+        assert_eq!(reports[2].elapsed, us(500), "with {others} others between");
+    }
+}
+
+#[test]
 fn a_larger_task_among_them_is_judged_by_its_own_cost() {
     let (mut game, log) = (Game::new(), Log::default());
     let large = |game: &Game| {

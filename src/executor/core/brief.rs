@@ -71,13 +71,13 @@ impl State {
         }
         let slot = &mut self.tasks[key];
         match (kind, turned) {
-            (Kind::First(_), Turned::Ended) if !is_sampled(slot.serial()) => {
+            (Kind::First(_), Turned::Ended) if !is_sampled(slot, true) => {
                 slot.end_turn(None, cost);
             }
             (Kind::Woken, Turned::Pending(cell))
                 if core.turn.outlook().0 == Wish::None
                     && !cell.is_woken()
-                    && !is_sampled(slot.polls()) =>
+                    && !is_sampled(slot, false) =>
             {
                 slot.end_turn(Some(cell), cost);
                 slot.slice.charge(cost, self.budget.length());

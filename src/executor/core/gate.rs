@@ -5,6 +5,7 @@ use std::task::{Poll, Waker};
 use super::{Core, State};
 use crate::gate::{Cause, Held, Progress, Rank, RefusalKey, Request, Wish, wake};
 use crate::policy::{Case, Nanos, SiteKey, Standing, Verdict};
+use crate::task::error::dispose;
 use crate::task::slot::Life;
 
 /// What is left to do once the state is no longer borrowed.
@@ -33,7 +34,7 @@ impl Core {
         let decision = self.state.borrow_mut().decide(self, request, cause, now);
         match decision {
             Decision::Go { old, next } => {
-                drop(old);
+                dispose(old);
                 next.into_iter().for_each(wake);
                 return Poll::Ready(());
             }

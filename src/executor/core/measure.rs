@@ -10,8 +10,14 @@ use crate::task::slot::{Slot, TaskKey};
 const TINY_SAMPLING: u64 = 256;
 
 #[inline(always)]
-pub(super) fn is_sampled(count: u64) -> bool {
-    count.is_multiple_of(TINY_SAMPLING)
+pub(super) fn is_sampled(slot: &Slot, is_last: bool) -> bool {
+    // The tasks of one line may have only every second serial number, or every 256th. Multiplying
+    // by the golden ratio spreads any such series evenly.
+    if is_last {
+        slot.serial().wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / TINY_SAMPLING
+    } else {
+        slot.polls().is_multiple_of(TINY_SAMPLING)
+    }
 }
 
 /// Learns from a step that ended `now`, unless it has nothing new to teach. After its `last` step, a
@@ -34,8 +40,7 @@ pub(super) fn learn(
             (false, true) if slot.history.is_tiny_at(step.site) => true,
             (false, _) => slot.history.knows_tiny(step.site, site),
         };
-        let count = if last { slot.serial() } else { slot.polls() };
-        if (is_known && !is_sampled(count)) || step.after_refusal {
+        if (is_known && !is_sampled(slot, last)) || step.after_refusal {
             return;
         }
         // Every outlier is learned from. Unless a sample stood for the steps that were left out,

@@ -70,7 +70,7 @@ impl State {
     ) -> Result<(), TaskCell> {
         let (slot, cost) = (&mut self.tasks[key], now - start);
         let is_dull =
-            self.tally.is_dull(cost) && slot.habit() == Habit::Tiny && !is_sampled(slot.polls());
+            self.tally.is_dull(cost) && slot.habit() == Habit::Tiny && !is_sampled(slot, false);
         if !is_dull
             && !skim((&mut self.sites, &self.tally), slot, cost)
             && !study((&mut self.sites, &mut self.tally), slot, &self.running, now)
