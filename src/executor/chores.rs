@@ -28,7 +28,10 @@ impl Tick<'_, '_> {
     /// whether some are left that outrank that turn.
     pub(super) fn keep_up_with_chores(&mut self) -> (bool, bool) {
         let pending = self.pending_chores();
-        for priority in Priority::ALL.into_iter().filter(|&priority| pending.contains(priority)) {
+        if pending.is_empty() {
+            return (false, false);
+        }
+        for priority in pending.iter() {
             if self.now >= self.end {
                 break;
             }
@@ -40,9 +43,6 @@ impl Tick<'_, '_> {
                 }
                 None => self.chores(priority, BATCH, self.end),
             }
-        }
-        if pending.is_empty() {
-            return (false, false);
         }
         let state = self.core.state.borrow();
         let turns = state.queues.best_priority().filter(|_| !state.flush.is_running());

@@ -8,7 +8,7 @@ use super::core::{Begun, NotPlain, Pick, State};
 use super::{Core, current};
 use crate::Instant;
 use crate::gate::wake;
-use crate::policy::{Grant, NEVER, Nanos, Overdue, Priority, TickKind};
+use crate::policy::{Grant, NEVER, Nanos, Priority, TickKind};
 use crate::report::frame::FrameReport;
 use crate::report::spans;
 use crate::task::slot::TaskKey;
@@ -40,10 +40,9 @@ impl Limit {
 
     pub(super) fn until(core: &Core, deadline: Instant) -> Self {
         let limit = Self::lasting(core, Duration::ZERO);
-        Self {
-            length: nanos(deadline.saturating_duration_since(limit.instant)),
-            late: limit.instant.saturating_duration_since(deadline),
-            ..limit
+        match deadline.checked_duration_since(limit.instant) {
+            Some(length) => Self { length: nanos(length), ..limit },
+            None => Self { late: limit.instant.saturating_duration_since(deadline), ..limit },
         }
     }
 
@@ -127,8 +126,7 @@ impl<'a, 'g> Tick<'a, 'g> {
         core.begin_frame(deltas.map(nanos));
         // A little of everything is done in every frame, so that nothing stands still while the
         // deadline has always passed.
-        let pending = self.pending_chores();
-        for priority in Priority::ALL.into_iter().filter(|&priority| pending.contains(priority)) {
+        for priority in self.pending_chores().iter() {
             match priority {
                 Priority::Critical => self.chores(priority, usize::MAX, NEVER),
                 _ => self.chores(priority, BATCH, self.now.saturating_add(GRACE)),
@@ -313,11 +311,8 @@ impl<'a, 'g> Tick<'a, 'g> {
         let elapsed = self.now - start;
         let state = &mut *core.state.borrow_mut();
         state.queues.end_tick(kind, state.budget.length(), elapsed);
-        if deferred == 0 && kind != TickKind::Phase {
-            state.overdue = Overdue::default();
-        } else {
-            state.end_idle_waits();
-        }
+        // A tick may also empty a lane by moving its tasks aside.
+        state.overdue.end_idle_waits(state.queues.occupied());
         if kind == TickKind::Frame {
             state.budget.close_frame(self.now);
         }

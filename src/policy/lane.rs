@@ -69,7 +69,7 @@ impl Lane {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct LaneSet(u16);
+pub(crate) struct LaneSet(u16);
 
 impl LaneSet {
     #[inline(always)]
@@ -82,13 +82,23 @@ impl LaneSet {
         self.0 &= !(1 << lane as u16);
     }
 
+    #[inline(always)]
+    pub(super) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     #[inline]
     pub(super) fn contains(self, lane: Lane) -> bool {
         self.0 & (1 << lane as u16) != 0
     }
 
     #[inline(always)]
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
     }
 
@@ -103,8 +113,16 @@ impl LaneSet {
         Lane::ALL.get(self.0.trailing_zeros() as usize).copied()
     }
 
-    pub(super) fn iter(mut self) -> impl Iterator<Item = Lane> {
-        std::iter::from_fn(move || self.first().inspect(|&lane| self.remove(lane)))
+    #[inline]
+    pub(crate) fn iter(mut self) -> impl Iterator<Item = Lane> {
+        std::iter::from_fn(move || self.first().inspect(|_| self.0 &= self.0 - 1))
+    }
+}
+
+impl FromIterator<Lane> for LaneSet {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Lane>>(lanes: I) -> Self {
+        Self(lanes.into_iter().fold(0, |set, lane| set | 1 << lane as u16))
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) use admission::{Case, Grant, Standing, Verdict};
 pub(crate) use budget::{Budget, TickKind};
 pub(crate) use estimate::{Estimate, Expected, Trial};
 pub(crate) use history::History;
-pub(crate) use lane::{Lane, Reason};
+pub(crate) use lane::{Lane, LaneSet, Reason};
 pub(crate) use overdue::Overdue;
 pub use priority::Priority;
 pub(crate) use priority::{PerPriority, PrioritySet};

@@ -5,7 +5,7 @@
 //! small steps that fill the gaps do not hide a large one that never fits.
 
 use super::lane::PerLane;
-use super::{Lane, Nanos};
+use super::{Lane, LaneSet, Nanos};
 use crate::collections::Key;
 
 struct Watch<T> {
@@ -33,16 +33,24 @@ impl<T> Default for Wait<T> {
 
 pub(crate) struct Overdue<T> {
     waits: PerLane<Wait<T>>,
+    /// The lanes whose wait may be other than a new one.
+    in_use: LaneSet,
     tickets: u64,
 }
 
 impl<T> Default for Overdue<T> {
     fn default() -> Self {
-        Self { waits: PerLane::default(), tickets: 0 }
+        Self { waits: PerLane::default(), in_use: LaneSet::default(), tickets: 0 }
     }
 }
 
 impl<T> Overdue<T> {
+    #[inline]
+    fn wait(&mut self, lane: Lane) -> &mut Wait<T> {
+        self.in_use.insert(lane);
+        &mut self.waits[lane]
+    }
+
     /// Notes that `task` has made a step.
     #[inline(always)]
     pub(crate) fn served(&mut self, lane: Lane, task: Key<T>) {
@@ -55,7 +63,7 @@ impl<T> Overdue<T> {
     /// Notes that `task`, whose last step was in frame `since`, has not had its step, with `room`
     /// left in the tick. The lane watches the one that has gone without for longest.
     pub(crate) fn passed_over(&mut self, lane: Lane, task: Key<T>, since: u32, room: Nanos) {
-        match &mut self.waits[lane].watch {
+        match &mut self.wait(lane).watch {
             Some(watch) if watch.task == task => watch.room = watch.room.max(room),
             Some(watch) if since.wrapping_sub(watch.since).cast_signed() >= 0 => {}
             watch => *watch = Some(Watch { task, since, room }),
@@ -77,40 +85,45 @@ impl<T> Overdue<T> {
         self.waits[lane] = Wait::default();
     }
 
+    /// Ends the wait of each lane that is not `occupied`. Its priority's wait goes on in another lane,
+    /// if one has work.
+    #[inline]
+    pub(crate) fn end_idle_waits(&mut self, occupied: LaneSet) {
+        for lane in self.in_use.without(occupied).iter() {
+            let frames = std::mem::take(&mut self.waits[lane]).frames;
+            self.in_use.remove(lane);
+            if let Some(heir) = occupied.iter().find(|heir| heir.priority() == lane.priority()) {
+                let wait = self.wait(heir);
+                wait.frames = wait.frames.max(frames);
+            }
+        }
+    }
+
     /// Counts a frame that begins with work in `lane`.
     pub(crate) fn count_frame(&mut self, lane: Lane) {
-        let wait = &mut self.waits[lane];
+        let wait = self.wait(lane);
         wait.frames = wait.frames.max(std::mem::take(&mut wait.carried)).saturating_add(1);
     }
 
     /// Keeps up to `frames` of the wait for a queue that this frame's overdue step leaves waiting.
     pub(crate) fn carry(&mut self, lane: Lane, frames: u32) {
-        self.waits[lane].carried = self.waits[lane].frames.min(frames);
+        self.wait(lane).carried = self.waits[lane].frames.min(frames);
     }
 
     /// Makes `lane` overdue again in the next frame.
     pub(crate) fn renew(&mut self, lane: Lane) {
-        self.waits[lane].frames = u32::MAX;
-    }
-
-    pub(crate) fn is_waiting(&self, lane: Lane) -> bool {
-        self.waits[lane].frames > 0
-    }
-
-    /// Hands the wait of a lane that has lost its tasks to another of its priority.
-    pub(crate) fn bequeath(&mut self, lane: Lane, heir: Lane) {
-        self.waits[heir].frames = self.waits[heir].frames.max(self.waits[lane].frames);
+        self.wait(lane).frames = u32::MAX;
     }
 
     /// The next lane in line, of those that had waited for `frames` frames when this one began. A lane
     /// joins at the back, so a task that moves from lane to lane cannot keep getting ahead.
     pub(crate) fn next(&mut self, frames: u32) -> Option<Lane> {
-        for lane in Lane::ALL {
+        for lane in self.in_use.iter() {
             let wait = &mut self.waits[lane];
             self.tickets += 1;
             wait.ticket = (wait.frames > frames).then(|| wait.ticket.unwrap_or(self.tickets));
         }
-        let in_line = Lane::ALL.into_iter().filter(|&lane| self.waits[lane].ticket.is_some());
+        let in_line = self.in_use.iter().filter(|&lane| self.waits[lane].ticket.is_some());
         let lane = in_line.min_by_key(|&lane| self.waits[lane].ticket)?;
         self.tickets += 1;
         self.waits[lane].ticket = Some(self.tickets);
@@ -149,6 +162,16 @@ mod tests {
         assert_eq!(overdue.next(0), Some(LowRound));
         overdue.served(LowRound, b);
         assert_eq!((overdue.next(0), overdue.watched(LowRound)), (None, None));
+    }
+
+    #[test]
+    fn a_lane_that_has_emptied_leaves_its_wait_to_its_own_priority_only() {
+        let mut overdue = Overdue::<()>::default();
+        [HighWoken, NormalFrame].into_iter().for_each(|lane| overdue.renew(lane));
+        overdue.end_idle_waits([NormalRound, LowRound].into_iter().collect());
+        assert_eq!([overdue.next(8), overdue.next(8)], [Some(NormalRound); 2]);
+        overdue.end_idle_waits(LaneSet::default());
+        assert_eq!(overdue.next(0), None);
     }
 
     #[test]

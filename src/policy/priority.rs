@@ -103,6 +103,12 @@ impl PrioritySet {
     pub(crate) fn highest(self) -> Option<Priority> {
         Priority::ALL.get(self.0.trailing_zeros() as usize).copied()
     }
+
+    /// Highest first.
+    #[inline]
+    pub(crate) fn iter(mut self) -> impl Iterator<Item = Priority> {
+        std::iter::from_fn(move || self.highest().inspect(|_| self.0 &= self.0 - 1))
+    }
 }
 
 #[cfg(test)]

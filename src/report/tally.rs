@@ -29,8 +29,9 @@ pub(crate) struct Tally {
 
 impl Tally {
     pub(crate) fn open(&mut self, deadline: Nanos, grain: Nanos) {
-        let (recorder, ticks) = (std::mem::take(&mut self.recorder), self.ticks + 1);
-        *self = Self { recorder, deadline, grain, ticks, ..Self::default() };
+        (self.polls, self.failures, self.to_beat, self.dull_below) = (0, 0, 0, 0);
+        (self.slowest, self.held) = (None, None);
+        (self.deadline, self.grain, self.ticks) = (deadline, grain, self.ticks + 1);
     }
 
     pub(crate) fn ticks(&self) -> u64 {

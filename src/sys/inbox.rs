@@ -96,7 +96,7 @@ impl<M> Inbox<M> {
     }
 
     pub(crate) fn len(&self) -> usize {
-        Priority::ALL.into_iter().map(|priority| self.len_of(priority)).sum()
+        self.occupied().iter().map(|priority| self.len_of(priority)).sum()
     }
 
     /// Blocks until there is a message, or for at most `timeout`. It may return early.

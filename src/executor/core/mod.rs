@@ -262,8 +262,8 @@ impl Core {
     /// A lower bound on the ready work, which is zero only if there is none.
     pub(super) fn backlog(&self) -> usize {
         let state = self.state.borrow();
-        let chores = Priority::ALL.into_iter().filter(|&it| state.chores.contains(it));
-        let chores: usize = chores.map(|priority| state.chores_left(self, priority)).sum();
+        let chores: usize =
+            state.chores.iter().map(|priority| state.chores_left(self, priority)).sum();
         state.queues.len() + state.cleanup.len() + state.groups.sweeps() + chores + self.inbox.len()
     }
 }

@@ -4,8 +4,8 @@ use super::ready::Entry;
 use super::{Core, State};
 use crate::gate::Occasion;
 use crate::policy::{
-    Budget, Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Overdue, Position, Priority, Search,
-    Seated, SiteKey, Sites, Standing, Trial, Verdict,
+    Budget, Case, Expected, Grant, Ground, Lane, NEVER, Nanos, Position, Priority, Search, Seated,
+    SiteKey, Sites, Standing, Trial, Verdict,
 };
 use crate::report::Line;
 use crate::task::slot::{Life, Slot, TaskKey, TaskRef};
@@ -184,15 +184,9 @@ impl State {
     /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
     /// Says whether any has work.
     pub(in crate::executor) fn count_waits(&mut self) -> bool {
-        if self.queues.len() == 0 {
-            self.overdue = Overdue::default();
-            return false;
-        }
-        self.end_idle_waits();
-        for lane in Lane::ALL {
-            if self.queues.len_of(lane) == 0 {
-                continue;
-            }
+        let occupied = self.queues.occupied();
+        self.overdue.end_idle_waits(occupied);
+        for lane in occupied.iter() {
             self.overdue.count_frame(lane);
             let Some((key, _)) = self.overdue.watched(lane) else { continue };
             let slot =
@@ -202,21 +196,7 @@ impl State {
                 self.overdue.unwatch(lane);
             }
         }
-        true
-    }
-
-    /// Ends the wait of each lane that a tick has emptied, even if only by moving tasks aside. Its
-    /// priority's wait goes on, if that still has work.
-    pub(in crate::executor) fn end_idle_waits(&mut self) {
-        for lane in Lane::ALL.into_iter().filter(|&lane| self.queues.len_of(lane) == 0) {
-            if self.overdue.is_waiting(lane) {
-                let mut kin = Lane::ALL.into_iter().filter(|it| it.priority() == lane.priority());
-                if let Some(heir) = kin.find(|&other| self.queues.len_of(other) > 0) {
-                    self.overdue.bequeath(lane, heir);
-                }
-            }
-            self.overdue.reset(lane);
-        }
+        !occupied.is_empty()
     }
 
     /// One step for the task that has waited longest in an overdue lane, whatever the time.

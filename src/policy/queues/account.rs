@@ -69,6 +69,8 @@ pub(super) struct Listed {
 pub(crate) struct Account<T> {
     /// The lanes in which this account or one below it may have a task to offer in this tick.
     pub(super) open: LaneSet,
+    /// Those that have been taken out of `open` while they had tasks.
+    pub(super) closed: LaneSet,
     pub(super) queues: PerLane<Queue<T>>,
     pub(super) precedence: Precedence,
     /// The number of the tick that `precedence` counts. The root's is settled in every tick.
@@ -83,8 +85,9 @@ pub(crate) struct Account<T> {
 
 impl<T> Default for Account<T> {
     fn default() -> Self {
-        let (open, queues, precedence, rivals, parent, floor, cap, listed) = Default::default();
-        Self { open, queues, precedence, charged_in: 0, rivals, parent, floor, cap, listed }
+        let (open, closed, queues, precedence, rivals, parent, floor, cap, listed) =
+            Default::default();
+        Self { open, closed, queues, precedence, charged_in: 0, rivals, parent, floor, cap, listed }
     }
 }
 
@@ -95,13 +98,17 @@ impl<T: Seated> Account<T> {
         self.queues[lane].len() + self.rivals[lane].below
     }
 
+    /// The lanes that have ready tasks, here or below.
+    #[inline]
     pub(super) fn occupied(&self) -> LaneSet {
-        let mut lanes = LaneSet::default();
-        Lane::ALL
-            .into_iter()
-            .filter(|&lane| self.len(lane) > 0)
-            .for_each(|lane| lanes.insert(lane));
-        lanes
+        let closed = self.closed.iter().filter(|&lane| self.len(lane) > 0);
+        self.open.union(closed.collect())
+    }
+
+    /// The lanes in which tasks of its own wait for the next frame.
+    #[inline]
+    pub(super) fn awaiting_frame(&self) -> LaneSet {
+        Lane::ALL.into_iter().filter(|&lane| self.queues[lane].awaits_frame()).collect()
     }
 
     /// Ends a tick that was `length` long.

@@ -25,7 +25,7 @@ pub(crate) use search::{Ground, Search};
 pub(crate) use seat::{Position, Queued, Seat, Seated};
 
 use super::shares::Offer;
-use super::{Lane, NEVER, Nanos, Priority, SiteKey, TickKind};
+use super::{Lane, LaneSet, NEVER, Nanos, Priority, SiteKey, TickKind};
 use crate::collections::{Arena, Joint, Key};
 
 pub(crate) struct Queues<T> {
@@ -255,20 +255,24 @@ impl<T: Seated> Queues<T> {
     /// Makes the tasks that waited for this frame ready, as whole lists.
     pub(crate) fn begin_frame(&mut self, tasks: &mut Arena<T>) {
         self.frame = self.frame.wrapping_add(1);
-        let mut accounts = std::mem::take(&mut self.awaiting_frame);
-        for key in accounts.drain(..).map(Some).chain([None]) {
-            if key.is_some_and(|key| !self.exists(key)) {
-                continue;
-            }
-            self.account(key).listed.awaiting_frame = false;
-            for lane in Lane::ALL {
-                if self.account(key).queues[lane].awaits_frame() {
-                    let count = self.account(key).queues[lane].begin_frame(tasks);
-                    self.count_in(key, lane, count);
-                }
+        for index in 0..self.awaiting_frame.len() {
+            let key = self.awaiting_frame[index];
+            if self.exists(key) {
+                self.begin_frame_in(tasks, Some(key));
             }
         }
-        self.awaiting_frame = accounts;
+        self.awaiting_frame.clear();
+        self.begin_frame_in(tasks, None);
+    }
+
+    #[inline]
+    fn begin_frame_in(&mut self, tasks: &mut Arena<T>, key: Option<AccountKey>) {
+        let account = self.account(key);
+        account.listed.awaiting_frame = false;
+        for lane in account.awaiting_frame().iter() {
+            let count = self.account(key).queues[lane].begin_frame(tasks);
+            self.count_in(key, lane, count);
+        }
     }
 
     /// The highest priority that may have a task to offer in this tick.
@@ -276,9 +280,10 @@ impl<T: Seated> Queues<T> {
         self.root.open.first().map(Lane::priority)
     }
 
-    /// The tasks that are ready or held in `lane`.
-    pub(crate) fn len_of(&self, lane: Lane) -> usize {
-        self.root.len(lane) as usize
+    /// The lanes that have tasks which are ready or held.
+    #[inline]
+    pub(crate) fn occupied(&self) -> LaneSet {
+        self.root.occupied()
     }
 
     /// Whether `lane` has tasks that are neither in `account` nor below it.
@@ -287,14 +292,12 @@ impl<T: Seated> Queues<T> {
     }
 
     pub(crate) fn len(&self) -> usize {
-        Lane::ALL.into_iter().map(|lane| self.len_of(lane)).sum()
+        self.occupied().iter().map(|lane| self.root.len(lane) as usize).sum()
     }
 
     pub(crate) fn awaits_frame(&self) -> bool {
         let accounts = self.awaiting_frame.iter().filter_map(|key| self.accounts.get(key.cast()));
-        let awaits =
-            |account: &Account<T>| Lane::ALL.iter().any(|&l| account.queues[l].awaits_frame());
-        accounts.chain([&self.root]).any(awaits)
+        accounts.chain([&self.root]).any(|account| !account.awaiting_frame().is_empty())
     }
 
     /// Checks that every task in a queue knows that it is there. Returns how many there are.
@@ -303,6 +306,7 @@ impl<T: Seated> Queues<T> {
         let (mut ready, mut all) = (0, 0);
         for (name, account) in accounts.chain([(None, &self.root)]) {
             for lane in Lane::ALL {
+                assert_eq!(account.occupied().contains(lane), account.len(lane) > 0);
                 ready += account.queues[lane].len() as usize;
                 all += account.queues[lane].check(tasks, |task, later| {
                     let position = self.position(task);

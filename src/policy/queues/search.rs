@@ -117,6 +117,7 @@ impl<T: Seated> Queues<T> {
                     account.open.remove(lane);
                     let parent = account.parent;
                     if account.len(lane) > 0 {
+                        account.closed.insert(lane);
                         self.list_to_restore(at);
                     }
                     if at == top {

@@ -8,7 +8,7 @@ use std::mem;
 
 use super::{Account, AccountKey, Ground, Queues, Seated};
 use crate::collections::Arena;
-use crate::policy::{Lane, Nanos};
+use crate::policy::{Lane, LaneSet, Nanos};
 
 impl<T: Seated> Queues<T> {
     #[inline(always)]
@@ -155,6 +155,15 @@ impl<T: Seated> Queues<T> {
     }
 
     pub(super) fn restore_all(&mut self, tasks: &mut Arena<T>) {
+        if !self.to_restore.is_empty() {
+            self.restore_accounts(tasks);
+        }
+        (self.root.open, self.root.closed) = (self.root.occupied(), LaneSet::default());
+        self.root.open.iter().for_each(|lane| self.root.queues[lane].restore(tasks));
+    }
+
+    #[inline(never)]
+    fn restore_accounts(&mut self, tasks: &mut Arena<T>) {
         let mut keys = mem::take(&mut self.to_restore);
         keys.retain(|&key| {
             if !self.exists(key) {
@@ -174,8 +183,6 @@ impl<T: Seated> Queues<T> {
             false
         });
         self.to_restore = keys;
-        self.root.open = self.root.occupied();
-        self.root.open.iter().for_each(|lane| self.root.queues[lane].restore(tasks));
     }
 
     /// Charges a turn from `lane`, or from no lane, to `account` and all above it.
