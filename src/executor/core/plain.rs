@@ -30,10 +30,8 @@ impl State {
     #[inline(always)]
     pub(in crate::executor) fn plain_lane(&mut self) -> Option<Lane> {
         let is_quiet = self.chores.is_empty() && !self.has_cleanup() && self.failures.len() == 0;
-        // The first turn of a tick has a grant of its own.
-        let is_usual = !self.flush.is_running() && self.budget.grant(false) == Grant::Slice;
-        let lane = self.queues.plain_lane().filter(|_| is_quiet && is_usual)?;
-        (self.running.lane, self.running.grant) = (Some(lane), Grant::Slice);
+        let lane = self.queues.plain_lane().filter(|_| is_quiet && !self.flush.is_running())?;
+        (self.running.lane, self.running.grant) = (Some(lane), self.budget.grant(false));
         Some(lane)
     }
 
@@ -54,7 +52,8 @@ impl State {
             .filter(|&key| Some(key) != guest)
             .ok_or(NotPlain::Special)?;
         let slot = &mut self.tasks[key];
-        if spares {
+        // The first turn of a tick has a grant of its own, which a run would give to all its turns.
+        if spares && self.running.grant == Grant::Slice {
             match slot.habit() {
                 Habit::Brief => return Err(NotPlain::BriefWoken),
                 Habit::Sized | Habit::Tiny if lane.reason() != Reason::Woken => {
