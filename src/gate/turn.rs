@@ -44,8 +44,8 @@ pub(crate) struct Turn {
     task: Cell<Option<TaskKey>>,
     /// Counts turns, so that a wait can tell whether it is polled twice in one.
     number: Cell<u64>,
-    /// The addresses that make up the task's own waker.
-    waker: Cell<(usize, usize)>,
+    /// The address of the task's cell, at which only its own wakers point.
+    waker: Cell<usize>,
     admission: Cell<Admission>,
     wish: Cell<Wish>,
     wish_at: Cell<Line>,
@@ -70,7 +70,7 @@ impl Default for Turn {
         Self {
             task: Cell::new(None),
             number: Cell::new(0),
-            waker: Cell::new((0, 0)),
+            waker: Cell::new(usize::MAX),
             admission: Cell::new(Admission::None),
             wish: Cell::default(),
             wish_at: Cell::new(at),
@@ -139,12 +139,12 @@ impl Turn {
 
     #[inline(always)]
     pub(crate) fn set_waker(&self, waker: &Waker) {
-        self.waker.set(addresses(waker));
+        self.waker.set(waker.data().addr());
     }
 
     #[inline(always)]
     pub(crate) fn is_own(&self, waker: &Waker) -> bool {
-        self.waker.get() == addresses(waker)
+        self.waker.get() == waker.data().addr()
     }
 
     #[inline(always)]
@@ -239,11 +239,6 @@ impl Turn {
         self.close_fast_paths();
         (self.admission.replace(Admission::None) == Admission::Used, self.repeat_start.take())
     }
-}
-
-#[inline(always)]
-fn addresses(waker: &Waker) -> (usize, usize) {
-    (waker.data().addr(), ptr::from_ref(waker.vtable()).addr())
 }
 
 #[cfg(test)]

@@ -7,10 +7,10 @@
 //!
 //! # Why this is sound
 //!
-//! 1. **A cell ends in one way only.** Its runnable is never dropped: `schedule` leaves it in the
-//!    cell's own [`Address`]. Its `async_task::Task` is never dropped: [`Outlet`] detaches it. And
-//!    while it has no runnable, it holds one of its own wakers. So `async-task` never closes it, and
-//!    it ends when a run finds the future ready.
+//! 1. **A cell ends in one way only.** Its runnable is never dropped: `schedule` turns it into a
+//!    pointer, and notes that in the cell's own [`Address`]. Its `async_task::Task` is never dropped:
+//!    [`Outlet`] detaches it. And while it has no runnable, it holds one of its own wakers. So
+//!    `async-task` never closes it, and it ends when a run finds the future ready.
 //! 2. **Only the one [`TaskCell`] runs or polls it**, by value. That type stays on its thread, and
 //!    is given back only if the cell has not ended. So while there is a `TaskCell`, the allocation
 //!    and the future are alive and nothing else refers to the future. That also keeps the future,
@@ -21,11 +21,13 @@
 //! 4. **The pointer to the inbox is valid whenever `schedule` is called.** A caller that holds the
 //!    runnable keeps the cell from ending, and until then the future holds the core that owns the
 //!    inbox. `schedule` takes what it needs before it lets the runnable go.
-//! 5. **Other threads touch only** `inbox`, `key` and the two atomics of the `Address`.
+//! 5. **Other threads touch only** `inbox`, `key` and the two atomics of the `Address`. One of them
+//!    may drop it, but by then the kept waker has gone, and there is nothing to drop.
+//! 6. **A `TaskCell` can make the runnable's pointer again.** Its own pointer was derived from that
+//!    one, so it may reach the whole allocation, and `Address::runnable` says how far back to go.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
-use std::marker::PhantomPinned;
+use std::cell::{Cell, UnsafeCell};
 use std::pin::Pin;
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
@@ -36,11 +38,11 @@ use pin_project_lite::pin_project;
 
 use super::error::TaskError;
 use super::slot::TaskKey;
-use super::supervised::Supervised;
+use super::supervised::{Ending, Steps, Supervised, step};
 use crate::executor::{Core, Message, current};
 use crate::policy::Priority;
 use crate::sys::inbox::Inbox;
-use crate::sys::sync::{AtomicPtr, AtomicU8, Ordering};
+use crate::sys::sync::{AtomicU8, Ordering};
 
 type Runnable = async_task::Runnable<Address>;
 
@@ -50,11 +52,18 @@ struct Address {
     inbox: NonNull<Arc<Inbox<Message>>>,
     key: TaskKey,
     rank: AtomicU8,
-    /// The runnable, from a wake until the next turn. A cell has at most one, so whoever takes it
-    /// cannot race with the next store.
-    runnable: AtomicPtr<()>,
-    /// Set by the first run that leaves the future pending.
-    future: Cell<Option<NonNull<dyn InPlace>>>,
+    /// From a wake until the next turn, how many bytes before this the runnable points. Otherwise
+    /// zero. A cell has at most one runnable, so whoever takes it cannot race with the next store.
+    runnable: AtomicU8,
+    /// Set by the first run that leaves the future pending, so a task that ends at once never pays
+    /// for it. Only the `TaskCell` looks at it.
+    kept: UnsafeCell<Option<Kept>>,
+}
+
+/// What it takes to poll a future in place.
+struct Kept {
+    future: NonNull<dyn Steps>,
+    waker: Waker,
 }
 
 // SAFETY: wakers take it to other threads, and point 5 of the module's docs says why they may.
@@ -69,20 +78,26 @@ impl Address {
     }
 }
 
-/// Once this has returned, the executor's thread may end the cell and free it.
+/// Once this has returned, the executor's thread may end the cell and free it. The pointer is for a
+/// [`TaskCell`].
 #[inline(always)]
-fn leave_in_cell(runnable: Runnable) {
-    let place = &raw const runnable.metadata().runnable;
-    let raw = runnable.into_raw().as_ptr();
+fn leave_in_cell(runnable: Runnable) -> NonNull<Address> {
+    let address = NonNull::from(runnable.metadata()).addr();
+    let raw = runnable.into_raw();
+    // Both checks are of constants.
+    let offset = u8::try_from(address.get().wrapping_sub(raw.addr().get())).unwrap_or(0);
+    assert!(offset > 0, "`async-task` keeps a cell's metadata just after its header");
+    let address = raw.with_addr(address).cast::<Address>();
     // SAFETY: the runnable keeps the allocation alive until it is taken, which follows this store.
-    let place = unsafe { &*place };
+    let place = unsafe { &(*address.as_ptr()).runnable };
     if cfg!(framewise_loom) {
         // `async-task`'s state orders this after the store that took the last runnable out. Loom
         // cannot see that, and would let the two land in either order; a swap tells it.
-        place.swap(raw, Ordering::Release);
+        place.swap(offset, Ordering::Release);
     } else {
-        place.store(raw, Ordering::Release);
+        place.store(offset, Ordering::Release);
     }
+    address
 }
 
 #[inline]
@@ -120,12 +135,25 @@ pub(crate) fn prefetch<T>(place: *const T) {
     }
 }
 
+/// What a run is for.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Order {
+    /// To poll a future whose cell has not kept a waker.
+    #[default]
+    Start,
+    Resume,
+    /// To end the cell. Only a run can drop a future that has never been polled.
+    Drop,
+}
+
 /// What passes between a [`TaskCell`] and the inside of one run.
 #[derive(Default)]
 pub(crate) struct RunNotes {
-    must_drop: Cell<bool>,
+    order: Cell<Order>,
     /// Where the future is after the run or, with `None`, that the cell has ended and may be freed.
-    future: Cell<Option<NonNull<dyn InPlace>>>,
+    future: Cell<Option<NonNull<dyn Steps>>>,
+    /// For the cell to keep, after a `Start` that has left the future pending.
+    waker: Cell<Option<Waker>>,
 }
 
 /// The right to poll one task's future.
@@ -153,19 +181,31 @@ impl TaskCell {
             inbox: NonNull::from(core.inbox()),
             key,
             rank: AtomicU8::new(priority.rank()),
-            runnable: AtomicPtr::new(ptr::null_mut()),
-            future: Cell::new(None),
+            runnable: AtomicU8::new(0),
+            kept: UnsafeCell::new(None),
         };
-        let task = Supervised::new(core.clone(), future);
-        let build = |_: &Address| InCell { task, pinned: PhantomPinned };
+        let core = core.clone();
+        let build = |_: &Address| InCell { task: Supervised::new(core, future) };
         // SAFETY: the future and its output are `'static`, and stay on this thread by points 1 and 2
-        // of the module's docs. `schedule` is a plain function. The address has nothing to drop.
+        // of the module's docs. `schedule` is a plain function. For the address, see point 5.
         let (runnable, task) = unsafe {
             async_task::Builder::new().metadata(address).spawn_unchecked(build, schedule)
         };
-        let cell = Self(NonNull::from(runnable.metadata()));
-        leave_in_cell(runnable);
-        (cell, Outlet(Some(task)))
+        (Self(leave_in_cell(runnable)), Outlet(Some(task)))
+    }
+
+    #[inline(always)]
+    fn kept(&mut self) -> &mut Option<Kept> {
+        // SAFETY: points 2 and 5 of the module's docs.
+        unsafe { &mut *self.address().kept.get() }
+    }
+
+    /// The future and its waker, once it has been left pending.
+    #[inline(always)]
+    fn in_place(&mut self) -> Option<(Pin<&mut dyn Steps>, &Waker)> {
+        let Kept { future, waker } = self.kept().as_mut()?;
+        // SAFETY: points 2 and 3 of the module's docs.
+        Some((unsafe { Pin::new_unchecked(future.as_mut()) }, waker))
     }
 
     #[inline(always)]
@@ -177,7 +217,7 @@ impl TaskCell {
     /// Whether it is new, or has been woken since its last turn began.
     #[inline(always)]
     pub(crate) fn is_woken(&self) -> bool {
-        !self.address().runnable.load(Ordering::Relaxed).is_null()
+        self.address().runnable.load(Ordering::Relaxed) != 0
     }
 
     /// Starts to bring the cell, and the beginning of its future, into the cache.
@@ -197,104 +237,125 @@ impl TaskCell {
         if self.is_woken() {
             return self.run(core);
         }
-        self.poll_in_place().map_or_else(|cell| cell.run(core), Turned::Pending)
+        self.poll_in_place(core).map_or_else(|cell| cell.finish(core), Turned::Pending)
     }
 
     /// Drops the future of a cancelled task.
-    pub(crate) fn last_turn(self, core: &Core) -> Turned {
-        match self.address().future.get() {
-            // SAFETY: points 2 and 3 of the module's docs.
-            Some(mut future) => unsafe { Pin::new_unchecked(future.as_mut()) }.drop_in_place(),
-            // Only a run can reach a future that has never been polled.
-            None => core.run_notes().must_drop.set(true),
+    pub(crate) fn last_turn(mut self, core: &Core) -> Turned {
+        if let Some((future, _)) = self.in_place() {
+            future.abort(None);
         }
-        self.run(core)
+        self.finish(core)
     }
 
     /// The first half of a `turn` of a task that has not been woken. An error gives the cell back
-    /// because the future is not pending, and `run` has to follow.
+    /// because the future is not pending, and `finish` has to follow.
     #[inline(always)]
-    pub(crate) fn poll_in_place(self) -> Result<Self, Self> {
-        let Some(mut future) = self.address().future.get() else { return Err(self) };
-        // SAFETY: points 2 and 3 of the module's docs.
-        match unsafe { Pin::new_unchecked(future.as_mut()) }.poll_in_place() {
-            Poll::Pending => Ok(self),
-            Poll::Ready(()) => Err(self),
+    pub(crate) fn poll_in_place(mut self, core: &Core) -> Result<Self, Self> {
+        let Some((future, waker)) = self.in_place() else { return Err(self) };
+        core.turn().set_waker(waker);
+        if step(future, &mut Context::from_waker(waker)).is_pending() {
+            Ok(self)
+        } else {
+            Err(self)
         }
     }
 
-    pub(crate) fn run(self, core: &Core) -> Turned {
-        let address = self.address();
+    /// The second half, for a future that has been dropped in place.
+    #[inline(never)]
+    pub(crate) fn finish(mut self, core: &Core) -> Turned {
+        // Only a run can end the cell, and only a wake leads to one.
+        self.kept().take().into_iter().for_each(|kept| kept.waker.wake());
+        self.run_to(core, Order::Drop)
+    }
+
+    /// The turn of a task that has been woken.
+    #[inline(always)]
+    pub(crate) fn run(mut self, core: &Core) -> Turned {
+        let order = if self.kept().is_some() { Order::Resume } else { Order::Start };
+        self.run_to(core, order)
+    }
+
+    #[inline(always)]
+    fn run_to(mut self, core: &Core, order: Order) -> Turned {
+        let (address, notes) = (self.address(), core.run_notes());
         assert!(address.belongs_to(core), "only its own core hears how a run went");
-        let Some(raw) = NonNull::new(address.runnable.load(Ordering::Acquire)) else {
+        let offset = address.runnable.load(Ordering::Acquire);
+        if offset == 0 {
             return Turned::Ending(self);
+        }
+        address.runnable.store(0, Ordering::Relaxed);
+        notes.order.set(order);
+        // SAFETY: point 6 of the module's docs. `leave_in_cell` had it from `into_raw`, and it has
+        // just been taken out.
+        unsafe { Runnable::from_raw(self.0.byte_sub(offset.into()).cast()) }.run();
+        let Some(future) = notes.future.take() else {
+            // Only a kept waker has held the allocation until now.
+            return if order == Order::Resume { self.drop_waker() } else { Turned::Ended };
         };
-        address.runnable.store(ptr::null_mut(), Ordering::Relaxed);
-        // SAFETY: `leave_in_cell` stored it from `into_raw`, and it has just been taken out.
-        unsafe { Runnable::from_raw(raw) }.run();
-        let Some(future) = core.run_notes().future.take() else { return Turned::Ended };
-        self.address().future.set(Some(future));
+        match self.kept() {
+            Some(kept) => kept.future = future,
+            None => self.keep(future, notes),
+        }
         Turned::Pending(self)
     }
-}
 
-trait InPlace {
-    /// Once it is ready, it has woken the cell, so that a run can end it.
-    fn poll_in_place(self: Pin<&mut Self>) -> Poll<()>;
-    /// Drops the user's future, and wakes the cell likewise.
-    fn drop_in_place(self: Pin<&mut Self>);
+    #[inline(never)]
+    fn keep(&mut self, future: NonNull<dyn Steps>, notes: &RunNotes) {
+        let waker = notes.waker.take().expect("a first run leaves its waker");
+        *self.kept() = Some(Kept { future, waker });
+    }
+
+    #[inline(never)]
+    fn drop_waker(mut self) -> Turned {
+        let kept = self.kept().take();
+        drop(kept);
+        Turned::Ended
+    }
 }
 
 pin_project! {
     struct InCell<F: Future> {
         #[pin]
         task: Supervised<F>,
-        #[pin]
-        pinned: PhantomPinned,
-    }
-}
-
-impl<F: Future> InPlace for InCell<F> {
-    fn poll_in_place(self: Pin<&mut Self>) -> Poll<()> {
-        self.project().task.step_in_place()
-    }
-
-    fn drop_in_place(self: Pin<&mut Self>) {
-        self.project().task.end_in_place(None);
     }
 }
 
 impl<F: Future + 'static> Future for InCell<F> {
-    type Output = Result<F::Output, TaskError>;
+    type Output = Ending<F::Output>;
 
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut task = self.project().task;
+        let core = task.core();
+        core.turn().set_waker(cx.waker());
+        let order = core.run_notes().order.get();
+        if order == Order::Drop {
+            task.as_mut().abort(None);
+        }
+        // The future could put another waker in a context that it is given.
+        if step(task.as_mut(), &mut Context::from_waker(cx.waker())).is_ready() {
+            return Poll::Ready(task.result());
+        }
         // SAFETY: nothing is moved out of it.
-        let future = NonNull::from(unsafe { self.as_mut().get_unchecked_mut() });
-        let mut this = self.project();
-        if this.task.as_mut().core().run_notes().must_drop.take() {
-            this.task.as_mut().end(None);
+        let future = NonNull::from(unsafe { task.as_mut().get_unchecked_mut() });
+        let notes = task.core().run_notes();
+        notes.future.set(Some(future));
+        if order == Order::Start {
+            notes.waker.set(Some(cx.waker().clone()));
         }
-        if this.task.as_mut().step(cx.waker()).is_ready() {
-            return Poll::Ready(this.task.result());
-        }
-        this.task.core().run_notes().future.set(Some(future));
         Poll::Pending
     }
 }
 
 /// The handle's end of a cell, where the result comes out.
-pub(crate) struct Outlet<T>(Option<async_task::Task<Result<T, TaskError>, Address>>);
+pub(crate) struct Outlet<T>(Option<async_task::Task<Ending<T>, Address>>);
 
 impl<T> Outlet<T> {
     /// Whether the cell has ended, or this has been detached.
     #[inline]
     pub(crate) fn is_finished(&self) -> bool {
         self.0.as_ref().is_none_or(async_task::Task::is_finished)
-    }
-
-    #[inline]
-    pub(crate) fn is_attached(&self) -> bool {
-        self.0.is_some()
     }
 
     /// Takes the result, or else leaves `waker` to be woken when there is one.
@@ -305,18 +366,18 @@ impl<T> Outlet<T> {
             return None;
         };
         self.detach();
-        Some(result)
+        Some(result.map_err(|error| *error))
     }
 
-    /// Gives up the result, which must not have come yet. Says whether there was one to give up.
-    #[inline]
-    pub(crate) fn detach(&mut self) -> bool {
-        self.0.take().map(async_task::Task::detach).is_some()
+    /// Gives up the result, which must not have come yet.
+    #[inline(always)]
+    fn detach(&mut self) {
+        self.0.take().into_iter().for_each(async_task::Task::detach);
     }
 }
 
 impl<T> Drop for Outlet<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.detach();
     }

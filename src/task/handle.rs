@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt;
+use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
@@ -49,11 +50,15 @@ enum Stage<T> {
     Taken,
 }
 
-/// The handle's hold on a task's slot and cell.
+/// The handle's hold on a task's cell and slot.
 struct Claim<T> {
+    outlet: Outlet<T>,
+    hold: Hold,
+}
+
+struct Hold {
     core: Rc<Core>,
     key: TaskKey,
-    outlet: Outlet<T>,
 }
 
 impl<T> Claim<T> {
@@ -62,16 +67,21 @@ impl<T> Claim<T> {
         if self.outlet.is_finished() { self.outlet.take(Waker::noop()) } else { None }
     }
 
-    /// Gives up the result. Says whether the task is still to finish.
-    #[inline]
-    fn let_go(&mut self) -> bool {
+    /// Gives up the result, and `cancels` the task or not.
+    #[inline(always)]
+    fn let_go(self, cancels: bool) {
         if self.outlet.is_finished() {
-            self.drop_result();
+            return self.drop_result();
         }
-        self.outlet.detach()
+        let Self { outlet, hold } = self;
+        drop(outlet);
+        if cancels {
+            hold.core.cancel(hold.key);
+        }
     }
 
-    fn drop_result(&mut self) {
+    #[inline(never)]
+    fn drop_result(mut self) {
         if let Some(result) = self.try_take() {
             let reported = result.is_err();
             self.report(dispose(result).filter(|_| !reported));
@@ -79,17 +89,23 @@ impl<T> Claim<T> {
     }
 
     fn report(&self, failure: Option<TaskError>) {
-        failure.into_iter().for_each(|error| self.core.fail_task(self.key, error));
+        failure.into_iter().for_each(|error| self.hold.core.fail_task(self.hold.key, error));
     }
 }
 
-impl<T> Drop for Claim<T> {
+impl Drop for Hold {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.outlet.is_attached() && self.let_go() {
-            self.core.cancel(self.key);
-        }
         self.core.release(self.key);
+    }
+}
+
+impl<T> Drop for Task<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Stage::Spawned(claim) = mem::replace(&mut self.stage, Stage::Taken) {
+            claim.let_go(true);
+        }
     }
 }
 
@@ -101,7 +117,9 @@ impl<T> Task<T> {
         T: 'static,
     {
         let stage = match core.spawn(options, at, future) {
-            Ok((key, outlet)) => Stage::Spawned(Claim { core: core.clone(), key, outlet }),
+            Ok((key, outlet)) => {
+                Stage::Spawned(Claim { outlet, hold: Hold { core: core.clone(), key } })
+            }
             Err(error) => Stage::Refused(error),
         };
         Self { stage, gate: at.into(), detach_with: |task, inspect| task.detach_then(inspect) }
@@ -112,10 +130,18 @@ impl<T> Task<T> {
     /// A panic reaches the failure hook, but a result is dropped unseen. For a task that returns a
     /// `Result`, see [`detach_and_report`](Self::detach_and_report).
     #[inline(always)]
-    pub fn detach(mut self) {
-        if let Stage::Spawned(claim) = &mut self.stage {
-            claim.let_go();
+    pub fn detach(self) {
+        if let Stage::Spawned(claim) = self.into_stage() {
+            claim.let_go(false);
         }
+    }
+
+    /// With no call of a destructor, a task that is spawned and detached never has to be in memory.
+    #[inline(always)]
+    fn into_stage(self) -> Stage<T> {
+        let mut task = ManuallyDrop::new(self);
+        task.gate.leave();
+        mem::replace(&mut task.stage, Stage::Taken)
     }
 
     /// Returns whether the task has ended and its future has been dropped.
@@ -133,7 +159,7 @@ impl<T> Task<T> {
             return None;
         }
         self.gate.leave();
-        match std::mem::replace(&mut self.stage, Stage::Taken) {
+        match mem::replace(&mut self.stage, Stage::Taken) {
             Stage::Spawned(mut claim) => claim.try_take(),
             Stage::Refused(error) => Some(Err(error)),
             Stage::Taken => None,
@@ -146,7 +172,7 @@ impl<T> Task<T> {
     /// `FuturesUnordered` is woken once more at the old priority.
     pub fn set_priority(&self, priority: Priority) {
         if let Stage::Spawned(claim) = &self.stage {
-            claim.core.set_task_priority(claim.key, priority);
+            claim.hold.core.set_task_priority(claim.hold.key, priority);
         }
     }
 
@@ -163,13 +189,13 @@ impl<T> Task<T> {
     /// ```
     pub fn cancel(&self) {
         if let Stage::Spawned(claim) = &self.stage {
-            claim.core.cancel(claim.key);
+            claim.hold.core.cancel(claim.hold.key);
         }
     }
 
     pub(super) fn task_ref(&self) -> Option<TaskRef> {
         let Stage::Spawned(claim) = &self.stage else { return None };
-        Some(claim.core.task_ref(claim.key))
+        Some(claim.hold.core.task_ref(claim.hold.key))
     }
 
     /// Detaches the task, and passes its result to `then`. Any failure that `then` returns, or a
@@ -180,12 +206,13 @@ impl<T> Task<T> {
     ) where
         T: 'static,
     {
-        let mut claim = match self.stage {
+        let mut claim = match self.into_stage() {
             Stage::Spawned(claim) => claim,
             Stage::Refused(error) => return drop(then(Err(error))),
             Stage::Taken => return,
         };
-        let (core, key, finished) = (claim.core.clone(), claim.key, claim.outlet.is_finished());
+        let (core, key, finished) =
+            (claim.hold.core.clone(), claim.hold.key, claim.outlet.is_finished());
         let watcher = move || {
             let Some(result) = claim.try_take() else { return };
             claim.report(
@@ -222,13 +249,13 @@ impl<T> Future for Task<T> {
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.get_mut();
-        if let Stage::Spawned(Claim { core, key, outlet }) = &mut this.stage
+        if let Stage::Spawned(Claim { outlet, hold }) = &mut this.stage
             && !outlet.is_finished()
         {
             // Only this thread can finish the task, so this just leaves the waker.
             outlet.take(cx.waker());
-            if current::is_in_task_of(core) {
-                core.await_task(*key);
+            if current::is_in_task_of(&hold.core) {
+                hold.core.await_task(hold.key);
             }
             return this.gate.wait_if_in_task();
         }

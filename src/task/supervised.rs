@@ -3,84 +3,90 @@
 //! `async-task` would abort the process if a destructor panicked. So a cancelled task is not closed
 //! through it, but gets one last turn in which its future is dropped here.
 
+use std::marker::PhantomPinned;
 use std::mem;
 use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, ready};
 
 use pin_project_lite::pin_project;
 
 use super::error::{Payload, TaskError, catch, dispose};
 use crate::executor::Core;
 
-type Outcome<F> = Result<<F as Future>::Output, Payload>;
+/// What a task leaves for its handle. With the error boxed, that of a task with no output is one
+/// word, which `async-task` moves in a register.
+pub(super) type Ending<T> = Result<T, Box<TaskError>>;
+
+/// A [`Supervised`] future of any type.
+pub(super) trait Steps {
+    /// Polls the future, whose panic passes through. It is ready once the future has been dropped.
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()>;
+    /// Drops a future that has had a `panic`, or else has been cancelled.
+    fn abort(self: Pin<&mut Self>, panic: Option<Payload>);
+}
+
+/// [`Steps::poll`], with a panic caught.
+#[inline(always)]
+pub(super) fn step(mut task: Pin<&mut (impl Steps + ?Sized)>, cx: &mut Context<'_>) -> Poll<()> {
+    catch(|| task.as_mut().poll(cx)).unwrap_or_else(|panic| {
+        task.abort(Some(panic));
+        Poll::Ready(())
+    })
+}
 
 pin_project! {
-    // With the core in each variant, the enum needs no room for a tag.
+    // With the core in each variant, the enum needs no room for a tag. The thread's current executor
+    // would not do: this code is compiled with the future, perhaps into a dynamic library.
     #[project = Stage]
     pub(super) enum Supervised<F: Future> {
-        // The waker is kept from the first `Pending` on, so a task that ends at once never pays for it.
-        Running { core: Rc<Core>, waker: Option<Waker>, #[pin] future: F },
-        Ended { core: Rc<Core>, result: Option<Result<F::Output, TaskError>> },
+        // The cell keeps a pointer to it, so it is never `Unpin`.
+        Running { core: Rc<Core>, #[pin] future: F, #[pin] pinned: PhantomPinned },
+        Ended { core: Rc<Core>, result: Option<Ending<F::Output>> },
+    }
+}
+
+impl<F: Future> Steps for Supervised<F> {
+    /// Never inlined, so that there is one copy of the future's code, and `catch` around it is free.
+    #[inline(never)]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        if let Stage::Running { future, .. } = self.as_mut().project() {
+            let output = ready!(future.poll(cx));
+            self.end(Ok(output));
+        }
+        Poll::Ready(())
+    }
+
+    #[cold]
+    fn abort(self: Pin<&mut Self>, panic: Option<Payload>) {
+        if let Self::Running { core, .. } = &*self {
+            let error = panic.map_or_else(|| core.cancellation(), |it| core.task_panicked(it));
+            self.end(Err(Box::new(error)));
+        }
     }
 }
 
 impl<F: Future> Supervised<F> {
     #[inline(always)]
     pub(super) fn new(core: Rc<Core>, future: F) -> Self {
-        Self::Running { core, waker: None, future }
+        Self::Running { core, future, pinned: PhantomPinned }
     }
 
     #[inline(always)]
-    pub(super) fn core(self: Pin<&mut Self>) -> &Core {
-        let (Stage::Running { core, .. } | Stage::Ended { core, .. }) = self.project();
+    pub(super) fn core(&self) -> &Rc<Core> {
+        let (Self::Running { core, .. } | Self::Ended { core, .. }) = self;
         core
     }
 
-    /// Polls the future in a run, which has given it the task's `waker`. It is ready once the future
-    /// has been dropped.
-    #[inline(always)]
-    pub(super) fn step(mut self: Pin<&mut Self>, waker: &Waker) -> Poll<()> {
-        let Stage::Running { core, waker: kept, future } = self.as_mut().project() else {
-            return Poll::Ready(());
-        };
-        let Poll::Ready(outcome) = poll_caught(core, future, waker) else {
-            kept.get_or_insert_with(|| waker.clone());
-            return Poll::Pending;
-        };
-        self.end(Some(outcome));
-        Poll::Ready(())
-    }
-
-    /// `step` with the waker that it has kept, which it wakes once it is ready.
-    #[inline(always)]
-    pub(super) fn step_in_place(mut self: Pin<&mut Self>) -> Poll<()> {
-        let Stage::Running { core, waker: Some(waker), future } = self.as_mut().project() else {
-            return Poll::Ready(());
-        };
-        poll_caught(core, future, waker).map(|outcome| self.end_in_place(Some(outcome)))
-    }
-
-    /// `end` outside a run. It wakes the task, so that a run can end the cell.
+    /// Drops the future, and keeps its result.
     #[inline(never)]
-    pub(super) fn end_in_place(self: Pin<&mut Self>, outcome: Option<Outcome<F>>) {
-        self.end(outcome).into_iter().for_each(Waker::wake);
-    }
-
-    /// Drops the future, keeps its result, and returns its waker. With no `outcome`, it was cancelled.
-    #[inline(always)]
-    pub(super) fn end(mut self: Pin<&mut Self>, outcome: Option<Outcome<F>>) -> Option<Waker> {
-        let Stage::Running { core, waker, .. } = self.as_mut().project() else { return None };
-        let (core, waker) = (core.clone(), waker.take());
-        let result = match outcome {
-            Some(outcome) => outcome.map_err(|payload| core.task_panicked(payload)),
-            None => Err(core.cancellation()),
-        };
+    fn end(mut self: Pin<&mut Self>, result: Ending<F::Output>) {
+        let Self::Running { core, .. } = &*self else { unreachable!("a future ends once") };
+        let ended = Self::Ended { core: core.clone(), result: Some(result) };
         // The new stage is written even if dropping the old one panics.
-        if let Err(payload) = catch(|| self.set(Self::Ended { core, result: Some(result) })) {
+        if let Err(payload) = catch(|| self.set(ended)) {
             self.destructor_panicked(payload);
         }
-        waker
     }
 
     #[cold]
@@ -92,42 +98,37 @@ impl<F: Future> Supervised<F> {
         if has_failed(result) {
             dispose(payload);
         } else {
-            dispose(mem::replace(result, Err(core.task_panicked(payload))));
+            dispose(mem::replace(result, Err(Box::new(core.task_panicked(payload)))));
         }
     }
 
-    /// The result for the handle, after `step` has been ready. If there is no handle, the result is
-    /// dropped here, where a panic can be reported.
-    #[inline]
-    pub(super) fn result(self: Pin<&mut Self>) -> Result<F::Output, TaskError> {
+    /// The result for the handle, after `step` has been ready. If there is no handle, one whose
+    /// destructor may panic is dropped here, where that can be reported.
+    #[inline(always)]
+    pub(super) fn result(self: Pin<&mut Self>) -> Ending<F::Output> {
         let Stage::Ended { core, result } = self.project() else {
             unreachable!("the future has ended")
         };
-        let result = result.take().expect("a cell ends once");
-        if (result.is_ok() && !mem::needs_drop::<F::Output>()) || core.is_result_wanted() {
-            return result;
+        match result.take().expect("a cell ends once") {
+            Ok(output) if !mem::needs_drop::<F::Output>() => Ok(output),
+            result => unless_unwanted(core, result),
         }
-        let failed = has_failed(&result);
-        if let Some(error) = dispose(result).filter(|_| !failed) {
-            core.fail_running_task(error);
-        }
-        Err(TaskError::CANCELLED)
     }
 }
 
-#[inline(always)]
-fn poll_caught<F: Future>(core: &Core, future: Pin<&mut F>, waker: &Waker) -> Poll<Outcome<F>> {
-    core.turn().set_waker(waker);
-    catch(|| poll(future, waker)).map_or_else(|panic| Poll::Ready(Err(panic)), |it| it.map(Ok))
-}
-
-/// Apart, so that there is one copy of the future's code, and `catch` around it costs nothing.
 #[inline(never)]
-fn poll<F: Future>(future: Pin<&mut F>, waker: &Waker) -> Poll<F::Output> {
-    future.poll(&mut Context::from_waker(waker))
+fn unless_unwanted<T>(core: &Core, result: Ending<T>) -> Ending<T> {
+    if result.as_ref().is_err_and(|error| error.is_cancelled()) || core.is_result_wanted() {
+        return result;
+    }
+    let failed = has_failed(&result);
+    if let Some(error) = dispose(result).filter(|_| !failed) {
+        core.fail_running_task(error);
+    }
+    Err(Box::new(TaskError::CANCELLED))
 }
 
 #[inline]
-fn has_failed<T>(result: &Result<T, TaskError>) -> bool {
-    result.as_ref().is_err_and(TaskError::is_panic)
+fn has_failed<T>(result: &Ending<T>) -> bool {
+    result.as_ref().is_err_and(|error| error.is_panic())
 }

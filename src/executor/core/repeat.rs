@@ -169,11 +169,11 @@ impl Core {
             let Some(cell) = state.begin_repeat(core, key, (now, free_until)) else { break None };
             drop(state);
 
-            let polled = core.in_span(key, || cell.poll_in_place());
+            let polled = core.in_span(key, || cell.poll_in_place(core));
             let cell = match polled {
                 Ok(cell) => cell,
                 Err(cell) => {
-                    let turned = cell.run(core);
+                    let turned = cell.finish(core);
                     (now, state) = (core.now(), core.state.borrow_mut());
                     break Some((key, turned));
                 }
