@@ -1,5 +1,6 @@
 //! Waits that a later frame ends.
 
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
@@ -16,8 +17,8 @@ use crate::time::game_time::{Frame, GameTime, Reading};
 /// Waits for a frame after a given one, and then for the gate. It can be used again and again.
 struct NextFrame {
     gate: Gate,
-    /// The executor whose frames count.
-    bound: Option<Rc<Core>>,
+    /// The executor whose frames count. It goes in `unbind`, so dropping a wait that is over is one test.
+    bound: ManuallyDrop<Option<Rc<Core>>>,
     after: u64,
     sleeper: Option<SleeperKey>,
 }
@@ -26,26 +27,13 @@ impl NextFrame {
     #[inline]
     #[track_caller]
     fn new() -> Self {
-        Self { gate: Gate::new(), bound: None, after: 0, sleeper: None }
+        Self { gate: Gate::new(), bound: ManuallyDrop::new(None), after: 0, sleeper: None }
     }
 
     /// Counts from the current frame.
     #[inline(always)]
     fn restart(&mut self, core: &Rc<Core>) {
         self.after = self.bound.get_or_insert_with(|| core.clone()).frame();
-    }
-
-    /// The two polls of a plain loop, which are all that is inlined into the task's own code.
-    #[inline(always)]
-    fn poll_plainly(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Option<Poll<()>> {
-        let Some(bound) = &self.bound else {
-            return core.turn().is_own(cx.waker()).then(|| {
-                self.restart(core);
-                self.gate.first_wish(core, Wish::Frame)
-            });
-        };
-        (bound.frame() > self.after && self.sleeper.is_none() && self.gate.pass_admitted(core))
-            .then_some(Poll::Ready(()))
     }
 
     #[inline]
@@ -68,7 +56,7 @@ impl NextFrame {
 
     #[inline(never)]
     fn sleep(&mut self, waker: &Waker) {
-        if let Some(bound) = &self.bound {
+        if let Some(bound) = &*self.bound {
             let _old = bound.sleep_in(None, &mut self.sleeper, waker.clone());
         }
     }
@@ -78,6 +66,12 @@ impl NextFrame {
         if self.sleeper.is_some() {
             self.remove_sleeper();
         }
+    }
+
+    #[inline(never)]
+    fn unbind(&mut self) {
+        self.stop_sleeping();
+        *self.bound = None;
     }
 
     #[inline(never)]
@@ -91,7 +85,9 @@ impl NextFrame {
 impl Drop for NextFrame {
     #[inline(always)]
     fn drop(&mut self) {
-        self.stop_sleeping();
+        if self.bound.is_some() {
+            self.unbind();
+        }
     }
 }
 
@@ -133,11 +129,11 @@ impl Future for YieldFrame {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let fast = current::with_task(
+        let fast = current::with(
             #[inline(always)]
-            |core| self.next.poll_plainly(core, cx),
+            |core| self.poll_plainly(core?, cx),
         );
-        ready!(match fast.flatten() {
+        ready!(match fast {
             Some(polled) => polled,
             None => self.poll_slowly(cx),
         });
@@ -147,10 +143,29 @@ impl Future for YieldFrame {
 }
 
 impl YieldFrame {
+    /// The two polls of a plain loop, which are all that is inlined into the task's own code.
+    #[inline(always)]
+    fn poll_plainly(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Option<Poll<()>> {
+        let next = &mut self.next;
+        let Some(bound) = &*next.bound else {
+            return (!self.done && core.turn().is_own(cx.waker())).then(|| {
+                next.restart(core);
+                next.gate.first_wish(core, Wish::Frame)
+            });
+        };
+        let is_due = bound.frame() > next.after && next.sleeper.is_none();
+        (is_due && next.gate.pass_admitted(core)).then(|| {
+            *next.bound = None;
+            Poll::Ready(())
+        })
+    }
+
     #[inline(never)]
     #[track_caller]
     fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
-        Gate::in_task("yield_frame", self.next.gate.at(), |core| self.next.poll(core, cx))
+        Gate::in_task("yield_frame", self.next.gate.at(), |core| {
+            if self.done { Poll::Ready(()) } else { self.next.poll(core, cx) }
+        })
     }
 }
 

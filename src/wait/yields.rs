@@ -106,9 +106,10 @@ impl Future for YieldNow {
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let this = self.get_mut();
-        let fast = current::with_task(
+        let fast = current::with(
             #[inline(always)]
             |core| {
+                let core = core?;
                 let turn = core.turn();
                 if this.turn == 0 {
                     turn.is_own(cx.waker()).then(|| {
@@ -121,7 +122,7 @@ impl Future for YieldNow {
                 }
             },
         );
-        ready!(match fast.flatten() {
+        ready!(match fast {
             Some(polled) => polled,
             None => this.poll_slowly(cx),
         });
