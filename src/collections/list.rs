@@ -173,7 +173,22 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     /// Takes out `key`, which must be in this list.
     #[inline]
     pub(crate) fn remove(&mut self, items: &mut Arena<T>, key: Key<T>) {
-        Self::remove_from_any([self], items, key);
+        self.cut(&items[key], key).close(items);
+    }
+
+    /// The half of `remove` that needs `item`, for a caller that has it at hand.
+    #[inline(always)]
+    pub(crate) fn cut(&mut self, item: &T, key: Key<T>) -> Gap<T, Role> {
+        if self.head == Some(key) {
+            self.behead(item);
+            return Gap::NONE;
+        }
+        let Links { prev, next } = *item.links();
+        let next = next.filter(|_| self.tail != Some(key));
+        if next.is_none() {
+            self.tail = prev;
+        }
+        Gap { sides: Links { prev, next }, role: PhantomData }
     }
 
     /// Takes out `key`, which must be in one of `lists`. Whole lists move without a visit to their
@@ -235,6 +250,27 @@ impl<T: Linked<Role>, Role> Joint<T, Role> {
     pub(crate) fn close(self, items: &mut Arena<T>) {
         if let Some(prev) = self.prev {
             items[prev].links_mut().next = Some(self.key);
+        }
+    }
+}
+
+/// The half of a removal that is left to do after [`List::cut`].
+#[must_use]
+pub(crate) struct Gap<T, Role> {
+    sides: Links<T>,
+    role: PhantomData<Role>,
+}
+
+impl<T: Linked<Role>, Role> Gap<T, Role> {
+    pub(crate) const NONE: Self =
+        Self { sides: Links { prev: None, next: None }, role: PhantomData };
+
+    #[inline(always)]
+    pub(crate) fn close(self, items: &mut Arena<T>) {
+        let Links { prev: Some(prev), next } = self.sides else { return };
+        items[prev].links_mut().next = next;
+        if let Some(next) = next {
+            items[next].links_mut().prev = Some(prev);
         }
     }
 }

@@ -10,6 +10,6 @@ mod table;
 
 pub(crate) use arena::Arena;
 pub(crate) use fifo::Fifo;
-pub(crate) use list::{Joint, Linked, Links, List, linked};
+pub(crate) use list::{Gap, Joint, Linked, Links, List, linked};
 pub(crate) use table::Key;
 use table::Table;

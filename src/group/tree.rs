@@ -7,7 +7,7 @@ use std::mem;
 use std::rc::Rc;
 
 use super::node::{Closures, GroupNode, Marks, Member};
-use crate::collections::{Arena, Fifo, List};
+use crate::collections::{Arena, Fifo, Gap, Joint, Linked, List};
 use crate::policy::{AccountKey, PerPriority, Priority, Seated, Standing};
 use crate::task::slot::{Slot, TaskKey};
 
@@ -93,26 +93,31 @@ impl Groups {
     }
 
     /// Makes a new task a member of its group, and counts it.
-    #[inline]
-    pub(crate) fn enrol(&mut self, tasks: &mut Arena<Slot>, group: &GroupNode, key: TaskKey) {
-        if !group.is_root() {
-            group.with_members(|members| members.push_back(tasks, key));
-            group.count_in();
+    #[inline(always)]
+    pub(crate) fn enrol(
+        group: &GroupNode,
+        slot: &mut Slot,
+        key: TaskKey,
+    ) -> Option<Joint<Slot, Member>> {
+        if group.is_root() {
+            return None;
         }
+        group.count_in();
+        Some(group.with_members(|members| members.link_back(slot, key)))
     }
 
     /// Ends a task's membership. It still counts until `GroupNode::count_out`.
-    #[inline]
-    pub(crate) fn dismiss(&mut self, tasks: &mut Arena<Slot>, key: TaskKey) {
-        if tasks[key].group().is_root() {
-            return;
+    #[inline(always)]
+    pub(crate) fn dismiss(&mut self, slot: &Slot, key: TaskKey) -> Gap<Slot, Member> {
+        let group = slot.group();
+        if group.is_root() {
+            return Gap::NONE;
         }
-        let group = tasks[key].group().clone();
-        group.add_busy(tasks[key].busy());
+        group.add_busy(slot.busy());
         if let Some((next, _)) = self.moving.as_mut().filter(|(next, _)| *next == Some(key)) {
-            *next = List::<_, Member>::after(tasks, key);
+            *next = Linked::<Member>::links(slot).next();
         }
-        group.with_members(|members| members.remove(tasks, key));
+        group.with_members(|members| members.cut(slot, key))
     }
 
     /// Cancels the tasks in `group` up to the serial number `newest`, or with `None` for ever.

@@ -231,7 +231,8 @@ impl Estimate {
     /// Whether, by that bound, a step that starts `now` is over before `end`.
     #[inline(always)]
     pub(crate) fn ends_before(&self, now: Nanos, end: Nanos) -> bool {
-        now.saturating_add(self.at_most().padded) < end
+        // No clock gets near the end of its range.
+        now + self.at_most().padded < end
     }
 
     /// The time to allow for the next step, in a tick that is `budget` long.

@@ -8,14 +8,15 @@ const PATIENCE: u8 = 8;
 /// Tasks from one line may differ a hundredfold in cost, so each keeps an estimate of its own. To
 /// stay small it keeps one only, for about its costliest site. That also bounds the other sites that
 /// it has passed. Within that bound, and everywhere else, the site's shared estimate is used.
+#[repr(C)] // See `Slot`.
 pub(crate) struct History {
     own: Estimate,
-    site: Option<SiteKey>,
-    /// The task's steps at `site` are mostly tiny, and the last that it learned from was there.
-    is_tiny: bool,
     /// A bit for each site whose steps have cost less than twice `own`. A task's sites are mostly
     /// numbered in a row, so they seldom share one.
     bounded: u16,
+    site: Option<SiteKey>,
+    /// The task's steps at `site` are mostly tiny, and the last that it learned from was there.
+    is_tiny: bool,
     misses: u8,
     /// The site's revision when `own` last learned. See [`Site::revised_since`].
     revision: u8,

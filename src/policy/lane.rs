@@ -45,12 +45,17 @@ impl Lane {
 
     #[inline(always)]
     pub(crate) fn new(priority: Priority, reason: Reason) -> Self {
-        let first = match priority {
-            Priority::Critical | Priority::High => 0,
-            Priority::Normal => 3,
-            Priority::Low => 6,
-        };
-        Self::ALL[first + reason as usize]
+        match (priority, reason) {
+            (Priority::Critical | Priority::High, Reason::Frame) => Self::HighFrame,
+            (Priority::Critical | Priority::High, Reason::Woken) => Self::HighWoken,
+            (Priority::Critical | Priority::High, Reason::Round) => Self::HighRound,
+            (Priority::Normal, Reason::Frame) => Self::NormalFrame,
+            (Priority::Normal, Reason::Woken) => Self::NormalWoken,
+            (Priority::Normal, Reason::Round) => Self::NormalRound,
+            (Priority::Low, Reason::Frame) => Self::LowFrame,
+            (Priority::Low, Reason::Woken) => Self::LowWoken,
+            (Priority::Low, Reason::Round) => Self::LowRound,
+        }
     }
 
     #[inline(always)]

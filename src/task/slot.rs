@@ -93,23 +93,18 @@ impl Habit {
 
 /// Each mechanism keeps its part of a task here, so that a turn finds them all in one place. The
 /// public fields are those parts, which only their own mechanisms can look into.
+#[repr(C)] // All that a repeat touches comes first, up to the start of `history`.
 pub(crate) struct Slot {
     /// `None` during a turn, and once the task has finished.
     cell: Option<TaskCell>,
     busy: Nanos,
-    group: Rc<GroupNode>,
-    serial: u64,
+    waiting_at: Line,
+    polls: u64,
     queue_links: Links<Slot>,
-    member_links: Links<Slot>,
     seat: Seat,
-    pub(crate) slice: Slice,
-    pub(crate) history: History,
-    pub(crate) errand: Errand,
-    /// Its branches that the gate has refused, longest first.
-    pub(crate) refused: List<Refusal>,
-    pub(crate) followers: Option<FollowingKey>,
-    pub(crate) party: Option<PartyKey>,
-
+    /// The low bits of the frame of its last step, or else of its spawn.
+    last_frame: u32,
+    habit: Habit,
     life: Life,
     handle: Handle,
     /// What it runs at: its own priority, or a higher one that is lent to it.
@@ -117,15 +112,21 @@ pub(crate) struct Slot {
     own_priority: Priority,
     /// It is on the list for the next frame's `Critical` turns.
     listed: bool,
-    habit: Habit,
-    /// The low bits of the frame of its last step, or else of its spawn.
-    last_frame: u32,
+    pub(crate) errand: Errand,
+    pub(crate) history: History,
+
     origin: SiteKey,
     /// The await at which its next turn goes on, if nothing wakes it first.
     next: Option<SiteKey>,
-    waiting_at: Line,
+    pub(crate) slice: Slice,
+    /// Its branches that the gate has refused, longest first.
+    pub(crate) refused: List<Refusal>,
+    pub(crate) followers: Option<FollowingKey>,
+    pub(crate) party: Option<PartyKey>,
+    member_links: Links<Slot>,
+    serial: u64,
+    group: Rc<GroupNode>,
     name: Name,
-    polls: u64,
 }
 
 linked!(Slot, Queued, queue_links);
@@ -313,6 +314,19 @@ impl Slot {
     pub(crate) fn cancel(&mut self) {
         debug_assert_eq!(self.life, Life::Live);
         self.life = Life::Cancelled;
+    }
+
+    /// Whether it is live, in no queue, and nothing but its handle and its group has to hear of its end.
+    #[inline(always)]
+    pub(crate) fn is_untied(&self) -> bool {
+        let has_ties = !self.refused.is_empty() | self.followers.is_some() | self.party.is_some();
+        self.life == Life::Live && self.handle != Handle::Watched && self.seat.is_out() && !has_ties
+    }
+
+    /// Drops it. Taken apart, it need not be copied to the stack for a destructor.
+    #[inline(always)]
+    pub(crate) fn discard(self) {
+        let Self { group: _group, name: _name, .. } = self;
     }
 
     /// Returns what it was before.

@@ -11,7 +11,7 @@ use super::{Core, State};
 use crate::gate::Wish;
 use crate::policy::{Lane, Nanos, SiteKey};
 use crate::task::cell::{TaskCell, Turned};
-use crate::task::slot::{Habit, TaskKey};
+use crate::task::slot::{Habit, Slot, TaskKey};
 
 /// The tasks of a run.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,8 +54,7 @@ impl State {
         Some((key, slot.begin_turn()))
     }
 
-    /// Ends a turn of `cost`, unless it has not been brief or is one to learn from. A task that has
-    /// ended is left to be finished.
+    /// Ends a turn of `cost`, unless it has not been brief or is one to learn from.
     #[inline(always)]
     fn end_brief(
         &mut self,
@@ -69,16 +68,21 @@ impl State {
         if is_changed || !self.tally.is_dull(cost) {
             return Err(turned);
         }
-        let slot = &mut self.tasks[key];
         match (kind, turned) {
-            (Kind::First(_), Turned::Ended) if !is_sampled(slot, true) => {
-                slot.end_turn(None, cost);
+            (Kind::First(_), Turned::Ended) => {
+                let book = |slot: &mut Slot| {
+                    (!is_sampled(slot, true)).then(|| slot.end_turn(None, cost)).is_some()
+                };
+                if !self.finish_plainly(key, book) {
+                    return Err(Turned::Ended);
+                }
             }
-            (Kind::Woken, Turned::Pending(cell))
-                if core.turn.outlook().0 == Wish::None
-                    && !cell.is_woken()
-                    && !is_sampled(slot, false) =>
-            {
+            (Kind::Woken, Turned::Pending(cell)) => {
+                let slot = &mut self.tasks[key];
+                if core.turn.outlook().0 != Wish::None || cell.is_woken() || is_sampled(slot, false)
+                {
+                    return Err(Turned::Pending(cell));
+                }
                 slot.end_turn(Some(cell), cost);
                 slot.slice.charge(cost, self.budget.length());
                 slot.stepped_in(core.frame());
@@ -141,14 +145,15 @@ impl Core {
             drop(state);
 
             core.state.watch();
-            let turned = core.in_span(key, || cell.run(core));
+            let turned = core.in_span(
+                key,
+                #[inline(always)]
+                || cell.run(core),
+            );
             let before = std::mem::replace(&mut now, core.now());
             state = core.state.borrow_unwatched();
             if let Err(turned) = state.end_brief(core, (key, kind), turned, now - before) {
                 break Some((key, turned));
-            }
-            if kind != Kind::Woken {
-                state = self.finish(state, key);
             }
             if core.state.has_changed()
                 && (state.plain_lane() != Some(lane) || state.groups.has_paused())

@@ -4,17 +4,17 @@ use std::any::TypeId;
 use std::cell::RefMut;
 use std::rc::Rc;
 
-use super::ready::{Entry, link};
 use super::{Core, Service, State};
 use crate::gate::wake;
 use crate::group::node::GroupNode;
-use crate::policy::{Seated, SiteKey, Standing};
+use crate::group::tree::Groups;
+use crate::policy::{Lane, Reason, Seated, SiteKey, Standing};
 use crate::report::Line;
 use crate::report::info::TaskInfo;
 use crate::task::cell::{Outlet, TaskCell};
 use crate::task::error::{TaskError, dispose};
 use crate::task::followers::News;
-use crate::task::slot::{Handle, Life, Options, Slot, TaskKey, TaskRef};
+use crate::task::slot::{Life, Options, Slot, TaskKey, TaskRef};
 
 impl Core {
     /// Starts a task. The caller owns its handle, and must end that with `release`.
@@ -87,7 +87,7 @@ impl Core {
     }
 
     /// Ends the handle's claim on the slot.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn release(&self, key: TaskKey) {
         let state = &mut *self.state.borrow_mut();
         let slot = &mut state.tasks[key];
@@ -123,28 +123,7 @@ impl Core {
         mut guard: RefMut<'a, State>,
         key: TaskKey,
     ) -> RefMut<'a, State> {
-        let state = &mut *guard;
-        state.census.tasks -= 1;
-        state.census.shrinkage.remove();
-        let slot = &mut state.tasks[key];
-        state.flush.done(&mut slot.errand);
-        let (life, handle) = (slot.finish(), slot.handle());
-        let has_ties = !slot.refused.is_empty() || slot.followers.is_some() || slot.party.is_some();
-        if life != Life::Live || handle == Handle::Watched || has_ties || !slot.seat().is_out() {
-            return self.finish_slowly(guard, key, life);
-        }
-        if !slot.group().is_root() {
-            // A task may also return in the very turn in which its group is cancelled.
-            if slot.group().len() == 1 || state.groups.standing(slot) == Standing::Cancelled {
-                return self.finish_slowly(guard, key, life);
-            }
-            slot.group().count_out();
-            state.groups.dismiss(&mut state.tasks, key);
-        }
-        if handle.is_gone() {
-            state.tasks.discard(key);
-        }
-        guard
+        if guard.finish_plainly(key, |_| true) { guard } else { self.finish_slowly(guard, key) }
     }
 
     #[inline(never)]
@@ -152,12 +131,14 @@ impl Core {
         self: &'a Rc<Self>,
         mut guard: RefMut<'a, State>,
         key: TaskKey,
-        life: Life,
     ) -> RefMut<'a, State> {
         let state = &mut *guard;
+        state.census.remove_task();
+        state.flush.done(&mut state.tasks[key].errand);
+        let life = state.tasks[key].finish();
         state.unqueue(key);
         if life == Life::Live {
-            state.groups.dismiss(&mut state.tasks, key);
+            state.groups.dismiss(&state.tasks[key], key).close(&mut state.tasks);
         }
         let (slot, mut orphans) = (&mut state.tasks[key], Vec::new());
         let (group, serial, handle) = (slot.group().clone(), slot.serial(), slot.handle());
@@ -170,7 +151,7 @@ impl Core {
         state.end_party(self, party, |state, awaiter| state.notice_end(self, awaiter));
         let watcher = state.watchers.remove(&key);
         if handle.is_gone() {
-            state.tasks.discard(key);
+            state.forget(key);
         }
         group.count_out();
         drop(guard);
@@ -200,21 +181,52 @@ impl State {
     ) {
         let (serial, spawner) = (self.census.next_serial(), self.errand_in_flush(core));
         let errand = self.flush.spawned(spawner);
+        let account =
+            self.queues.has_accounts().then(|| self.groups.marks(&options.group).account());
+        self.census.add_task();
         let (key, slot) = self
             .tasks
             .insert_with(|| Slot::new(cell, options, serial, origin, core.frame(), errand));
+        slot.seat_mut().assign(account.flatten());
+        let in_queue = self.queues.link_back(slot, key, Lane::new(options.priority, Reason::Round));
+        let in_group = Groups::enrol(&options.group, slot, key);
         self.criticals.note(key, slot);
-        link((&mut self.queues, &mut self.groups), (key, slot), Entry::Last, 0)
-            .close(&mut self.tasks);
-        self.census.tasks += 1;
-        self.census.shrinkage.add();
-        self.groups.enrol(&mut self.tasks, &options.group, key);
+        in_queue.close(&mut self.tasks);
+        in_group.into_iter().for_each(|joint| joint.close(&mut self.tasks));
+    }
+
+    /// `finish`, if that runs no user code and `book` then agrees. Says whether it did.
+    #[inline(always)]
+    pub(super) fn finish_plainly(
+        &mut self,
+        key: TaskKey,
+        book: impl FnOnce(&mut Slot) -> bool,
+    ) -> bool {
+        let mut occupant = self.tasks.occupant(key);
+        let slot = occupant.get();
+        // A task may also return in the very turn in which its group is cancelled.
+        let is_news_to_group = !slot.group().is_root()
+            && (slot.group().len() == 1 || self.groups.standing(slot) == Standing::Cancelled);
+        if is_news_to_group || !slot.is_untied() || !book(slot) {
+            return false;
+        }
+        slot.group().count_out();
+        let gap = self.groups.dismiss(slot, key);
+        self.flush.done(&mut slot.errand);
+        if slot.handle().is_gone() {
+            occupant.remove().discard();
+        } else {
+            slot.finish();
+        }
+        gap.close(&mut self.tasks);
+        self.census.remove_task();
+        true
     }
 
     /// Apart, so that releasing a task that runs on is short.
     #[inline(never)]
     fn forget(&mut self, key: TaskKey) {
-        self.tasks.discard(key);
+        self.tasks.remove(key).discard();
     }
 
     /// Queues a live task to be dropped, ahead of other clean-up if that has led to it.
@@ -223,7 +235,7 @@ impl State {
             self.disturb_turn(core);
         }
         self.unqueue(key);
-        self.groups.dismiss(&mut self.tasks, key);
+        self.groups.dismiss(&self.tasks[key], key).close(&mut self.tasks);
         let slot = &mut self.tasks[key];
         slot.cancel();
         self.flush.done(&mut slot.errand);

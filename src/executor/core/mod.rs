@@ -154,6 +154,18 @@ impl Census {
         self.serial += 1;
         self.serial
     }
+
+    #[inline(always)]
+    fn add_task(&mut self) {
+        self.tasks += 1;
+        self.shrinkage.add();
+    }
+
+    #[inline(always)]
+    fn remove_task(&mut self) {
+        self.tasks -= 1;
+        self.shrinkage.remove();
+    }
 }
 
 impl Core {
