@@ -12,21 +12,57 @@ use crate::task::error::{catch, dispose};
 /// Tells a sleeping game loop that a tick is needed.
 pub(crate) type Bell = Box<dyn Fn() + Send + Sync>;
 
+#[repr(C)] // A message that finds the inbox empty touches only the cache line of the lock.
 struct Mail<M> {
-    queues: PerPriority<Fifo<M>>,
-    occupied: PrioritySet,
+    /// A message that came when there was no other. It is older than any in `queues`.
+    first: Option<(Priority, M)>,
+    /// The priorities that have messages in `queues`.
+    queued: PrioritySet,
     /// The executor's thread is blocked in `wait`.
     blocked: bool,
     /// The executor is between ticks, and the bell has not rung since the last.
     bell_armed: bool,
     closed: bool,
+    queues: PerPriority<Fifo<M>>,
 }
 
+impl<M> Mail<M> {
+    fn occupied(&self) -> PrioritySet {
+        let mut occupied = self.queued;
+        self.first.iter().for_each(|&(priority, _)| occupied.set(priority, true));
+        occupied
+    }
+
+    fn len_of(&self, priority: Priority) -> usize {
+        let first = self.first.as_ref().is_some_and(|first| first.0 == priority);
+        usize::from(first) + self.queues[priority].len()
+    }
+
+    fn push(&mut self, priority: Priority, message: M) {
+        if self.occupied().is_empty() {
+            self.first = Some((priority, message));
+        } else {
+            self.queues[priority].push(message);
+            self.queued.set(priority, true);
+        }
+    }
+
+    fn pop(&mut self, priority: Priority) -> Option<M> {
+        if let Some((_, message)) = self.first.take_if(|first| first.0 == priority) {
+            return Some(message);
+        }
+        let message = self.queues[priority].pop();
+        self.queued.set(priority, !self.queues[priority].is_empty());
+        message
+    }
+}
+
+#[repr(C, align(64))]
 pub(crate) struct Inbox<M> {
-    mail: Mutex<Mail<M>>,
     /// A copy of `Mail::occupied` that a tick can check between turns without the lock. A stale
     /// value only delays: every decision to sleep is made under the lock.
     occupied: AtomicU8,
+    mail: Mutex<Mail<M>>,
     arrived: Event,
     bell: Option<Bell>,
 }
@@ -34,11 +70,12 @@ pub(crate) struct Inbox<M> {
 impl<M> Inbox<M> {
     pub(crate) fn new(bell: Option<Bell>) -> Self {
         let mail = Mail {
-            queues: PerPriority::default(),
-            occupied: PrioritySet::default(),
+            first: None,
+            queued: PrioritySet::default(),
             blocked: false,
             bell_armed: true,
             closed: false,
+            queues: PerPriority::default(),
         };
         Self { mail: Mutex::new(mail), occupied: AtomicU8::new(0), arrived: Event::new(), bell }
     }
@@ -59,9 +96,8 @@ impl<M> Inbox<M> {
     }
 
     fn deliver(&self, mut mail: sync::MutexGuard<'_, Mail<M>>, priority: Priority, message: M) {
-        mail.queues[priority].push(message);
-        mail.occupied.set(priority, true);
-        self.occupied.store(mail.occupied.0, Ordering::Relaxed);
+        mail.push(priority, message);
+        self.occupied.store(mail.occupied().0, Ordering::Relaxed);
         let blocked = std::mem::take(&mut mail.blocked);
         let ring = std::mem::take(&mut mail.bell_armed);
         drop(mail);
@@ -83,16 +119,13 @@ impl<M> Inbox<M> {
             return None;
         }
         let mut mail = lock(&self.mail);
-        let message = mail.queues[priority].pop();
-        if mail.queues[priority].is_empty() {
-            mail.occupied.set(priority, false);
-            self.occupied.store(mail.occupied.0, Ordering::Relaxed);
-        }
+        let message = mail.pop(priority);
+        self.occupied.store(mail.occupied().0, Ordering::Relaxed);
         message
     }
 
     pub(crate) fn len_of(&self, priority: Priority) -> usize {
-        if self.occupied().contains(priority) { lock(&self.mail).queues[priority].len() } else { 0 }
+        if self.occupied().contains(priority) { lock(&self.mail).len_of(priority) } else { 0 }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -103,7 +136,7 @@ impl<M> Inbox<M> {
     pub(crate) fn wait(&self, timeout: Option<Duration>) {
         let listener = self.arrived.listen();
         let mut mail = lock(&self.mail);
-        if mail.occupied.highest().is_none() {
+        if mail.occupied().is_empty() {
             mail.blocked = true;
             drop(mail);
             sync::block(listener, timeout);
@@ -126,7 +159,7 @@ impl<M> Inbox<M> {
     pub(crate) fn end_tick(&self) {
         if self.bell.is_some() {
             let mut mail = lock(&self.mail);
-            let missed = mail.occupied.highest().is_some();
+            let missed = !mail.occupied().is_empty();
             mail.bell_armed = !missed && !mail.closed;
             if missed && !mail.closed {
                 drop(mail);
