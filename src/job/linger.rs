@@ -10,6 +10,8 @@ use crate::Instant;
 
 /// About the time that the executor's thread needs to wake up, take a result and answer it.
 const LONGEST: Duration = Duration::from_micros(50);
+/// How often it looks for news between two reads of the clock, each of which would delay a job.
+const LOOKS: u32 = 32;
 /// So a worker whose jobs come far apart spends under a microsecond a job on this.
 const MOST_SKIPS: u32 = 63;
 
@@ -36,10 +38,16 @@ impl Linger {
             return;
         }
         let start = Instant::now();
-        while !news() && start.elapsed() < LONGEST {
+        let look = |_| {
             hint::spin_loop();
+            news()
+        };
+        loop {
+            let paid = (0..LOOKS).any(look);
+            if paid || start.elapsed() >= LONGEST {
+                return self.learn(paid);
+            }
         }
-        self.learn(start.elapsed() < LONGEST);
     }
 
     fn learn(&mut self, paid: bool) {
