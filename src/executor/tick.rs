@@ -227,9 +227,23 @@ impl<'a, 'g> Tick<'a, 'g> {
         let grant = core.state.borrow().budget.grant(false);
         self.clean(grant, true)
             || chores_lead
+            || (has_chores && self.give_one_plain_turn())
             || self.act(|state, now| state.pick(core, now))
             || self.clean(grant, false)
             || has_chores
+    }
+
+    /// Gives the turn between two batches of mail, if it is a plain one. Says whether it was.
+    fn give_one_plain_turn(&mut self) -> bool {
+        let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
+        let mut state = core.state.borrow_mut();
+        let Some(lane) = state.plain_lane() else { return false };
+        let Ok(begun) = state.begin_plain_turn(core, (lane, guest), false, self.now) else {
+            return false;
+        };
+        drop(state);
+        self.turn(begun, false);
+        true
     }
 
     /// Does one piece of clean-up, if it may; see `State::pick_cleanup`.
