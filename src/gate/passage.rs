@@ -295,6 +295,10 @@ impl Passage {
     /// Notes a result that has come, though no tick has taken it yet.
     pub(crate) fn expect_result(&mut self, serial: u64) {
         self.held.note_arrival(serial);
+        self.note_result();
+    }
+
+    pub(crate) fn note_result(&mut self) {
         self.met_result = true;
     }
 

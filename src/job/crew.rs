@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::job::background;
 use crate::job::queue::Role;
+use crate::report::recorder::Worker;
 use crate::sys::sync::thread;
 use crate::task::error::{catch, dispose};
 
@@ -44,14 +45,14 @@ impl Crew {
     pub(super) fn start(
         &self,
         count: usize,
-        serve: impl Fn(Role) + Clone + Send + 'static,
+        serve: impl Fn(Role, Worker) + Clone + Send + 'static,
     ) -> Vec<thread::JoinHandle<()>> {
         // The reserved ones come last, so a refusal never leaves only those.
         let first_reserved = self.first_reserved(count);
         let start_worker = |index| {
             let role = if index < first_reserved { Role::General } else { Role::Reserved };
             let (serve, hook) = (serve.clone(), self.on_start.as_ref().map(|s| s.value.clone()));
-            let mut builder = thread::Builder::new().name(format!("framewise-{index}"));
+            let mut builder = thread::Builder::new().name(Worker::Own(index).name());
             if let Some(size) = &self.stack_size {
                 builder = builder.stack_size(size.value);
             }
@@ -61,7 +62,7 @@ impl Crew {
                 }
                 // Queued jobs count on this worker. The panic hook has shown the message.
                 dispose(catch(|| hook.map_or((), |hook| hook(index))));
-                serve(role);
+                serve(role, Worker::Own(index));
             });
             worker.ok()
         };

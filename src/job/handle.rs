@@ -10,7 +10,7 @@ use futures::future::FusedFuture;
 
 use super::table::{JobKey, JobSlot};
 use super::work::Work;
-use crate::executor::{Core, current};
+use crate::executor::Core;
 use crate::gate::{Cause, Gate};
 use crate::policy::Priority;
 use crate::report::Line;
@@ -114,9 +114,10 @@ impl<T> Future for Job<T> {
         let key = this
             .key
             .expect("a `Job` was awaited after its result had been taken; take it only once");
-        let (serial, abandoned) =
-            this.core.read_job(key, |job| (job.identity().serial, job.is_abandoned()));
-        if this.is_finished() {
+        let (serial, is_done, abandoned) = this
+            .core
+            .read_job(key, |job| (job.identity().serial, job.is_done(), job.is_abandoned()));
+        if is_done {
             ready!(this.gate.pass_if_in_task(cx, Cause::Result(serial)));
             return this.try_take().map_or(Poll::Pending, Poll::Ready);
         }
@@ -125,7 +126,7 @@ impl<T> Future for Job<T> {
             "the job from {} was cancelled when its executor was dropped; use `Job::must_finish` for a job that has to outlast it",
             this.gate.at()
         );
-        this.core.await_job(key, cx.waker().clone(), current::is_in_task_of(&this.core));
+        this.core.await_job(key, cx.waker());
         this.gate.wait_if_in_task()
     }
 }

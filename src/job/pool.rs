@@ -11,6 +11,7 @@ use crate::job::linger::Linger;
 use crate::job::queue::{Queue, Role};
 use crate::job::work::Work;
 use crate::policy::Priority;
+use crate::report::recorder::Worker;
 use crate::sys::sync::{Condvar, Mutex, MutexGuard, lock, thread};
 use crate::time::clock::{Clock, WorkerClock};
 
@@ -49,8 +50,8 @@ impl<K: Copy> Shared<K> {
         lock(&self.queue.0)
     }
 
-    fn run(&self, (priority, work): (Priority, Work<K>)) {
-        (self.reply)(priority, work.run(&self.clock));
+    fn run(&self, (priority, work): (Priority, Work<K>), worker: Worker) {
+        (self.reply)(priority, work.run(&self.clock, worker));
     }
 
     /// Ends a change to the jobs, and wakes a worker if one is needed.
@@ -70,14 +71,14 @@ impl<K: Copy> Shared<K> {
     }
 
     /// Runs jobs until the queue is closed, and has none left for `role`.
-    fn serve(&self, role: Role) {
+    fn serve(&self, role: Role, worker: Worker) {
         let (mut linger, mut just_ran) = (Linger::default(), false);
         let mut queue = self.lock();
         loop {
             if let Some(job) = queue.take_best(role) {
                 // A reserved worker may be coming for this job, and cannot take the one behind it.
                 self.release(queue);
-                self.run(job);
+                self.run(job, worker.clone());
                 (queue, just_ran) = (self.lock(), true);
             } else if queue.closed {
                 return;
@@ -118,7 +119,7 @@ impl<K: Copy> Voucher<K> {
         let next = queue.take_best(Role::General);
         drop(queue);
         if let Some(job) = next {
-            shared.run(job);
+            shared.run(job, Worker::this_thread());
         }
     }
 }
@@ -146,7 +147,7 @@ pub(crate) struct Pool<K> {
     external: Option<Submit>,
 }
 
-impl<K: Copy + Send + 'static> Pool<K> {
+impl<K: Copy + Send + Sync + 'static> Pool<K> {
     /// Starts the workers. Returns `None` if there are none, because none were asked for or the OS
     /// would start none. Every job that is not withdrawn leads to exactly one call of `reply`.
     pub(crate) fn start(
@@ -164,7 +165,7 @@ impl<K: Copy + Send + 'static> Pool<K> {
         let (workers, external) = match runner {
             Runner::Own(asked) => {
                 let shared = shared.clone();
-                let workers = crew.start(asked, move |role| shared.serve(role));
+                let workers = crew.start(asked, move |role, worker| shared.serve(role, worker));
                 crew.warn(Staffing::Own { asked, started: workers.len() });
                 (workers, None)
             }
@@ -219,7 +220,7 @@ impl<K: Copy + Send + 'static> Pool<K> {
         self.shared.calls.iter().for_each(Condvar::notify_all);
         if self.external.is_some() {
             // That pool may be stopping too, so it cannot be relied on to start anything.
-            self.shared.serve(Role::General);
+            self.shared.serve(Role::General, Worker::this_thread());
         }
         for worker in self.workers.take() {
             // A worker catches every panic of a job, so there is nothing to pass on.

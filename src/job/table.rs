@@ -5,7 +5,7 @@ use std::mem;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::work::{Interest, Work};
+use super::work::{Interest, Receipt, Work};
 use crate::collections::{Arena, Key};
 use crate::policy::Priority;
 use crate::report::Line;
@@ -43,7 +43,6 @@ pub(crate) struct Identity {
     pub(crate) serial: u64,
     pub(crate) name: Name,
     pub(crate) at: Line,
-    pub(crate) interest: Interest,
     /// The task that submitted it.
     pub(crate) owner: Option<TaskRef>,
 }
@@ -51,6 +50,8 @@ pub(crate) struct Identity {
 pub(crate) struct JobSlot {
     identity: Identity,
     stage: Stage,
+    /// While it is outstanding.
+    receipt: Option<Receipt<JobKey>>,
     /// What it is queued at: its own priority, or a higher one that is lent to it.
     priority: Priority,
     own_priority: Priority,
@@ -66,6 +67,11 @@ pub(crate) struct JobSlot {
 impl JobSlot {
     pub(crate) fn identity(&self) -> &Identity {
         &self.identity
+    }
+
+    /// `None` once it has been settled.
+    pub(crate) fn interest(&self) -> Option<&Interest> {
+        self.receipt.as_ref().map(Receipt::interest)
     }
 
     pub(crate) fn priority(&self) -> Priority {
@@ -161,9 +167,11 @@ impl Jobs {
         let key = self.all.next_key();
         self.by_owner.extend(identity.owner.map(|owner| ((owner.serial, identity.serial), key)));
         self.outstanding += 1;
+        let work = work(key);
         self.all.insert(JobSlot {
             identity,
-            stage: Stage::Kept(work(key)),
+            receipt: Some(work.receipt()),
+            stage: Stage::Kept(work),
             priority,
             own_priority: priority,
             party: None,
@@ -217,6 +225,7 @@ impl Jobs {
             self.by_owner.remove(&(owner.serial, job.identity.serial));
         }
         let (waker, party) = (job.waker.take(), job.party.take());
+        job.receipt = None;
         if !job.has_handle {
             self.all.remove(key);
             return Settled { waker, party, unwanted: result };
@@ -243,22 +252,18 @@ impl Jobs {
     pub(crate) fn release(&mut self, key: JobKey) -> Option<Waker> {
         let job = &mut self.all[key];
         job.has_handle = false;
-        if job.must_finish {
-            job.identity.interest.detach()
-        } else {
-            job.identity.interest.cancel()
-        }
+        job.interest().inspect(|it| if job.must_finish { it.detach() } else { it.cancel() });
         job.waker.take()
     }
 
     pub(crate) fn make_finish(&mut self, key: JobKey) {
         self.all[key].must_finish = true;
-        self.all[key].identity.interest.keep();
+        self.all[key].interest().inspect(|interest| interest.keep());
     }
 
     /// Returns the waker that `waker` replaces, to be dropped.
-    pub(crate) fn await_result(&mut self, key: JobKey, waker: Waker) -> Option<Waker> {
-        self.all[key].waker.replace(waker)
+    pub(crate) fn await_result(&mut self, key: JobKey, waker: Option<Waker>) -> Option<Waker> {
+        mem::replace(&mut self.all[key].waker, waker)
     }
 
     pub(crate) fn party(&mut self, key: JobKey, add: impl FnOnce() -> PartyKey) -> PartyKey {
@@ -293,6 +298,7 @@ impl Jobs {
 impl std::ops::Index<JobKey> for Jobs {
     type Output = JobSlot;
 
+    #[inline(always)]
     fn index(&self, key: JobKey) -> &JobSlot {
         &self.all[key]
     }

@@ -2,11 +2,11 @@
 
 use std::any::Any;
 use std::mem;
-use std::sync::Arc;
-use std::thread::{self, Thread};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::group::fence::Fence;
 use crate::policy::Nanos;
+use crate::report::recorder::Worker;
 use crate::report::spans::Span;
 use crate::sys::scoped::{Scoped, scoped_thread_local};
 use crate::sys::sync::{AtomicU8, Ordering};
@@ -33,18 +33,13 @@ pub fn job_cancelled() -> bool {
 
 /// Whether anybody still wants a job, and whether it is over. It guards no other data, so relaxed
 /// ordering is enough.
-#[derive(Clone)]
-pub(crate) struct Interest(Arc<AtomicU8>);
+pub(crate) struct Interest(AtomicU8);
 
 impl Interest {
     const DETACHED: u8 = 1;
     const CANCELLED: u8 = 2;
     const OVER: u8 = 4;
     const KEEP: u8 = 8;
-
-    pub(crate) fn new() -> Self {
-        Self(Arc::new(AtomicU8::new(0)))
-    }
 
     pub(crate) fn keep(&self) {
         self.mark(Self::KEEP);
@@ -116,59 +111,108 @@ pub(crate) enum Outcome {
 pub(crate) struct Run {
     pub(crate) start: Nanos,
     pub(crate) end: Nanos,
-    pub(crate) thread: Thread,
+    pub(crate) worker: Worker,
 }
 
-/// What goes with a job. `K` says whose it is.
-pub(crate) struct Label<K> {
-    pub(crate) key: K,
-    pub(crate) interest: Interest,
+/// What goes with a job.
+pub(crate) struct Label {
     /// The group and the serial number of the task that submitted it.
     pub(crate) fence: Option<(Arc<Fence>, u64)>,
     pub(crate) span: Span,
 }
 
-struct Parcel<K, B: ?Sized> {
-    label: Label<K>,
+struct Contents<B: ?Sized> {
+    label: Label,
     outcome: Outcome,
     run: Option<Run>,
     body: B,
 }
 
-/// A job, on its way out or back. It is one allocation, which the executor's thread both makes and
-/// frees: memory freed across threads is what makes allocators pause.
-pub(crate) struct Work<K>(Box<Parcel<K, dyn Body>>);
+/// One allocation, which the executor's thread both makes and frees: memory freed across threads is
+/// what makes allocators pause. `K` says whose it is.
+struct Parcel<K, B: ?Sized> {
+    key: K,
+    interest: Interest,
+    /// Only the one `Work` locks it, so nobody ever waits, and the loom models need not see it.
+    contents: Mutex<Contents<B>>,
+}
+
+/// A job, on its way out or back.
+pub(crate) struct Work<K>(Arc<Parcel<K, dyn Body>>);
+
+/// The executor's hold on the [`Interest`] of a job that is out. It must go before the [`Work`] does,
+/// since the last of the two drops the user's values.
+pub(crate) struct Receipt<K>(Arc<Parcel<K, dyn Body>>);
+
+impl<K> Receipt<K> {
+    pub(crate) fn interest(&self) -> &Interest {
+        &self.0.interest
+    }
+}
 
 impl<K: Copy> Work<K> {
     pub(crate) fn new<T: Send + 'static>(
-        label: Label<K>,
+        key: K,
+        label: Label,
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Self {
-        Self(Box::new(Parcel {
-            label,
-            outcome: Outcome::NotStarted,
-            run: None,
-            body: (Some(job), None),
-        }))
+        let contents =
+            Contents { label, outcome: Outcome::NotStarted, run: None, body: (Some(job), None) };
+        let interest = Interest(AtomicU8::new(0));
+        Self(Arc::new(Parcel { key, interest, contents: Mutex::new(contents) }))
     }
 
     pub(crate) fn key(&self) -> K {
-        self.0.label.key
+        self.0.key
+    }
+
+    pub(crate) fn receipt(&self) -> Receipt<K> {
+        Receipt(self.0.clone())
+    }
+
+    fn open(&self) -> MutexGuard<'_, Contents<dyn Body>> {
+        self.0.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs the job, unless it has been cancelled. It never unwinds.
-    pub(crate) fn run(mut self, clock: &impl JobClock) -> Self {
-        let Parcel { label: Label { interest, fence, span, .. }, outcome, run, body } =
-            &mut *self.0;
+    pub(crate) fn run(self, clock: &impl JobClock, worker: Worker) -> Self {
+        self.open().run(&self.0.interest, clock, worker);
+        self
+    }
+
+    /// Fails the job without running it.
+    pub(crate) fn lose(self) -> Self {
+        self.open().body.clear();
+        self.open().outcome = Outcome::Lost;
+        self
+    }
+
+    pub(crate) fn take_outcome(&mut self) -> (Outcome, Option<Run>) {
+        let mut contents = self.open();
+        (mem::take(&mut contents.outcome), contents.run.take())
+    }
+
+    /// For a job whose outcome was `Value`, and whose closure returns a `T`.
+    pub(crate) fn into_result<T: 'static>(mut self) -> T {
+        let parcel = Arc::get_mut(&mut self.0).expect("a job that is settled has no receipt");
+        let contents = parcel.contents.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let result = contents.body.result().downcast_mut::<Option<T>>();
+        result.and_then(Option::take).expect("the job has a result of its type")
+    }
+}
+
+impl Contents<dyn Body> {
+    fn run(&mut self, interest: &Interest, clock: &impl JobClock, worker: Worker) {
+        let Self { label: Label { fence, span }, outcome, run, body } = self;
         if interest.has(Interest::CANCELLED) {
             *outcome = Outcome::Unwanted(body.clear());
-            return self;
+            return;
         }
         // It is taken, so that a job that is queued again gets through.
         if fence.take().is_some_and(|(fence, task)| fence.stops(task))
             && !interest.has(Interest::KEEP)
         {
-            return self;
+            return;
         }
 
         let start = clock.now();
@@ -187,24 +231,6 @@ impl<K: Copy> Work<K> {
             Ok(()) => Outcome::Value,
             Err(payload) => Outcome::Panic(payload),
         };
-        *run = Some(Run { start, end: clock.now(), thread: thread::current() });
-        self
-    }
-
-    /// Fails the job without running it.
-    pub(crate) fn lose(mut self) -> Self {
-        self.0.body.clear();
-        self.0.outcome = Outcome::Lost;
-        self
-    }
-
-    pub(crate) fn take_outcome(&mut self) -> (Outcome, Option<Run>) {
-        (mem::take(&mut self.0.outcome), self.0.run.take())
-    }
-
-    /// For a job whose outcome was `Value`, and whose closure returns a `T`.
-    pub(crate) fn into_result<T: 'static>(mut self) -> T {
-        let result = self.0.body.result().downcast_mut::<Option<T>>();
-        result.and_then(Option::take).expect("the job has a result of its type")
+        *run = Some(Run { start, end: clock.now(), worker });
     }
 }

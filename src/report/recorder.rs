@@ -1,11 +1,42 @@
 //! The most recent ticks, turns and jobs, in a ring of fixed size.
 
 use std::collections::TryReserveError;
-use std::thread::Thread;
+use std::thread::{self, Thread};
 
 use crate::policy::{Nanos, TickKind};
 use crate::report::Line;
 use crate::report::name::Name;
+
+/// The thread that a job runs on.
+#[derive(Clone)]
+pub(crate) enum Worker {
+    /// By its index. A `Thread` that went with every job would have two cores share its count.
+    Own(usize),
+    Other(Thread),
+}
+
+impl Worker {
+    pub(crate) fn this_thread() -> Self {
+        Self::Other(thread::current())
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Own(index) => format!("framewise-{index}"),
+            Self::Other(thread) => thread.name().unwrap_or("worker").to_owned(),
+        }
+    }
+}
+
+impl PartialEq for Worker {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Own(a), Self::Own(b)) => a == b,
+            (Self::Other(a), Self::Other(b)) => a.id() == b.id(),
+            _ => false,
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(crate) enum What {
@@ -24,7 +55,7 @@ pub(crate) enum What {
     Job {
         name: Name,
         spawned_at: Line,
-        thread: Thread,
+        worker: Worker,
     },
 }
 

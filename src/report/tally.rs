@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::Line;
 use super::frame::{FrameReport, HeldStep, SlowPoll};
-use super::info::TaskInfo;
 use super::name::Name;
 use super::recorder::{Recorder, What};
 use crate::job::work::Run;
@@ -113,12 +112,9 @@ impl Tally {
             Some(SlowPoll { name, spawned_at, resumed_at, duration: Duration::from_nanos(cost) });
     }
 
-    pub(crate) fn book_job(&mut self, job: &TaskInfo, Run { start, end, thread }: Run) {
-        self.recorder.record(start, end, || What::Job {
-            name: job.name.clone(),
-            spawned_at: job.spawned_at,
-            thread,
-        });
+    pub(crate) fn book_job(&mut self, name: &Name, spawned_at: Line, run: Run) {
+        let Run { start, end, worker } = run;
+        self.recorder.record(start, end, || What::Job { name: name.clone(), spawned_at, worker });
     }
 
     /// Notes a step at `site` that was held back. The report names the costliest.

@@ -2,12 +2,11 @@
 
 use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
-use std::thread::ThreadId;
 
 use crate::policy::{NEVER, Nanos, TickKind};
 use crate::report::Line;
 use crate::report::name::Name;
-use crate::report::recorder::{Event, What};
+use crate::report::recorder::{Event, What, Worker};
 
 const EXECUTOR_TRACK: usize = 1;
 /// A deadline usually lies outside its tick, so it cannot nest on the executor's track.
@@ -39,7 +38,7 @@ pub(crate) fn write(mut events: Vec<Event>, out: impl Write) -> io::Result<()> {
 struct Trace<W: Write> {
     out: BufWriter<W>,
     origin: Nanos,
-    workers: Vec<ThreadId>,
+    workers: Vec<Worker>,
 }
 
 impl<W: Write> Trace<W> {
@@ -109,12 +108,12 @@ impl<W: Write> Trace<W> {
                     format_args!("\"spawned_at\":{spawned},\"resumed_at\":{resumed}"),
                 )
             }
-            What::Job { name, spawned_at, thread } => {
-                let known = self.workers.iter().position(|&id| id == thread.id());
+            What::Job { name, spawned_at, worker } => {
+                let known = self.workers.iter().position(|known| known == worker);
                 let track = FIRST_WORKER_TRACK + known.unwrap_or(self.workers.len());
                 if known.is_none() {
-                    self.workers.push(thread.id());
-                    self.track(track, thread.name().unwrap_or("worker"))?;
+                    self.workers.push(worker.clone());
+                    self.track(track, &worker.name())?;
                 }
                 let spawned = place(spawned_at);
                 self.slice(

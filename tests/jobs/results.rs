@@ -2,10 +2,12 @@
 
 use std::thread;
 
-use framewise::{Priority, spawn_blocking};
+use framewise::{Priority, spawn, spawn_blocking, yield_frame};
+use futures::future::join;
+use futures::poll;
 
-use crate::support::{Game, Log, us};
-use crate::workers::{SharedLog, let_worker_finish, occupy_worker};
+use crate::support::{Counter, Game, Log, us};
+use crate::workers::{SharedLog, let_worker_finish, occupy_worker, on_shelf};
 
 #[test]
 fn a_flood_of_results_is_applied_within_the_budget() {
@@ -107,4 +109,82 @@ fn giving_up_on_a_borrowed_job_keeps_its_result() {
     assert!(game.block_on(framewise::timeout(us(100), &mut job)).is_err());
     drop(occupied);
     assert_eq!(game.block_on(job), 7);
+}
+
+#[test]
+fn a_result_that_does_not_fit_waits_without_a_turn() {
+    let (mut game, shelf) = on_shelf();
+    let (clock, applied) = (game.clock.clone(), Counter::default());
+    let count = applied.clone();
+    let _task = game.spawn(async move {
+        loop {
+            spawn_blocking(|| ()).await;
+            clock.advance(us(1_500));
+            count.add();
+        }
+    });
+    game.frame();
+    for _ in 0..3 {
+        shelf.take().into_iter().for_each(|job| job());
+        assert_eq!((game.frame().polls, applied.take()), (1, 1));
+    }
+
+    shelf.take().into_iter().for_each(|job| job());
+    let deadline = game.clock.now() + us(1_000);
+    let report = game.resume_until(deadline);
+    assert_eq!((report.polls, report.deferred, applied.take()), (0, 1, 0));
+    assert_eq!((game.frame().polls, applied.take()), (1, 1));
+}
+
+#[test]
+fn a_result_is_not_held_for_the_cost_of_a_sibling_that_waits_for_the_frame() {
+    let (mut game, shelf) = on_shelf();
+    let (clock, applied) = (game.clock.clone(), Counter::default());
+    let count = applied.clone();
+    let each_frame = async move {
+        loop {
+            yield_frame().await;
+            clock.advance(us(1_500));
+        }
+    };
+    let apply = async move {
+        spawn_blocking(|| ()).await;
+        count.add();
+    };
+    let _task = game.spawn(join(apply, each_frame));
+    game.frames(5);
+
+    shelf.take().into_iter().for_each(|job| job());
+    let deadline = game.clock.now() + us(1_000);
+    let report = game.resume_until(deadline);
+    assert_eq!((applied.get(), report.elapsed), (1, us(0)));
+}
+
+#[test]
+fn a_flush_gives_one_more_turn_to_a_task_that_is_stopped_after_a_result() {
+    let (mut game, shelf) = on_shelf();
+    let work = game.work(1_000, us(1_000));
+    let _task = game.spawn(async move {
+        spawn_blocking(|| ()).await;
+        work.await;
+    });
+    game.frame();
+    shelf.take().into_iter().for_each(|job| job());
+    let before = game.tasks()[0].polls();
+    game.flush();
+    assert_eq!(game.tasks()[0].polls() - before, 2, "more results may lie behind its next await");
+}
+
+#[test]
+fn a_job_that_one_task_has_polled_reaches_the_next_that_awaits_it() {
+    let (mut game, shelf) = on_shelf();
+    let mut job = game.spawn_blocking(|| 7);
+    let mut outer = game.spawn(async move {
+        assert!(poll!(&mut job).is_pending());
+        spawn(job).await
+    });
+    game.frames(2);
+    shelf.take().into_iter().for_each(|job| job());
+    game.frame();
+    assert_eq!(outer.try_take().map(|result| result.unwrap().unwrap()), Some(7));
 }

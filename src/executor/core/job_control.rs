@@ -117,7 +117,7 @@ impl Core {
         let mut last = Vec::new();
         for &(_, _, key) in &jobs {
             if !state.jobs[key].must_finish() {
-                state.jobs[key].identity().interest.cancel();
+                state.jobs[key].interest().inspect(|interest| interest.cancel());
             } else if self.pool.is_some() {
                 last.extend(state.jobs.send(key));
             }

@@ -1,15 +1,17 @@
 //! The course of a job: submitted, run, settled, and taken by its handle.
 
+use std::ptr;
 use std::rc::Rc;
 use std::task::Waker;
 use std::time::Duration;
 
 use super::{Core, Service, State};
 use crate::executor::current;
-use crate::gate::wake;
+use crate::gate::{Passage, wake};
 use crate::job::table::{Identity, JobKey, JobResult, JobSlot};
 use crate::job::work::{Interest, Label, Outcome, Work};
-use crate::policy::{NEVER, Position, Slice};
+use crate::policy::{NEVER, Position, Seated, Slice};
+use crate::report::recorder::Worker;
 use crate::report::{Line, spans};
 use crate::task::error::{Payload, TaskError, dispose};
 use crate::task::lending::Role;
@@ -34,12 +36,12 @@ impl Core {
         let fence = owner.and_then(|owner| Some((owner.group().fence()?, owner.serial())));
         let owner = self.turn.task().map(|task| state.task_ref(task));
         drop(state);
-        let (span, interest) = (spans::job(&name, at), Interest::new());
+        let span = spans::job(&name, at);
 
         let mut state = self.state.borrow_mut();
         let serial = state.census.next_serial();
-        let identity = Identity { serial, name, at, interest: interest.clone(), owner };
-        let work = |key| Work::new(Label { key, interest, fence, span }, job);
+        let identity = Identity { serial, name, at, owner };
+        let work = |key| Work::new(key, Label { fence, span }, job);
         let key = state.jobs.add(identity, options.priority, work);
         state.census.shrinkage.add();
         let service = state.service;
@@ -87,7 +89,7 @@ impl Core {
     pub(super) fn run_job_here(self: &Rc<Self>, key: JobKey) {
         let Some(work) = self.state.borrow_mut().jobs.bring(key) else { return };
         // A job is in no task, just as on a worker.
-        let reply = current::enter(None, || work.run(&self.clock));
+        let reply = current::enter(None, || work.run(&self.clock, Worker::this_thread()));
         self.settle_job(reply);
     }
 
@@ -113,12 +115,14 @@ impl Core {
         let busy = run.as_ref().map_or(0, |run| run.end.saturating_sub(run.start));
         let info = job.info(Duration::from_nanos(busy));
         if let Some(run) = run.filter(|_| job.is_away()) {
-            state.tally.book_job(&info, run);
+            state.tally.book_job(&info.name, info.spawned_at, run);
         }
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
         // Inside a shared future it has other awaiters than the one that polled it last.
-        state.end_party(self, settled.party, |state, task| state.owe_turn(self, task));
+        state.end_party(self, settled.party, |state, task| {
+            state.owe_turn(self, task, info.spawned_at)
+        });
         drop(guard);
 
         settled.waker.into_iter().for_each(wake);
@@ -140,22 +144,29 @@ impl Core {
     pub(crate) fn take_job_result(&self, key: JobKey) -> Option<JobResult> {
         let mut state = self.state.borrow_mut();
         let result = state.jobs.take_result(key)?;
+        // Its await may have passed without the whole gate.
+        state.passage.iter_mut().for_each(Passage::note_result);
         if let Err(payload) = &result {
             state.failures.resume(self.turn.number(), payload);
         }
         Some(result)
     }
 
-    /// Wakes `waker` when the job is done. With `in_task`, it is the running task that waits.
-    pub(crate) fn await_job(&self, key: JobKey, waker: Waker, in_task: bool) {
+    /// Has the branch with this `waker` polled again when the job is done.
+    pub(crate) fn await_job(self: &Rc<Self>, key: JobKey, waker: &Waker) {
+        let in_task = current::is_in_task_of(self);
+        // A task that awaits a job itself is owed a turn anyway, which needs no wake.
+        let is_owed = in_task && self.turn.is_own(waker) && self.turn.lender().is_none();
+        let waker = (!is_owed).then(|| waker.clone());
         let mut guard = self.state.borrow_mut();
         let state = &mut *guard;
         let replaced = state.jobs.await_result(key, waker);
         if in_task {
             let party = state.jobs.party(key, || state.lending.add(Role::Job(key)));
             state.await_party(self, party);
-            let Identity { serial, ref interest, .. } = *state.jobs[key].identity();
-            if interest.is_over() {
+            let job = &state.jobs[key];
+            if job.interest().is_some_and(Interest::is_over) {
+                let serial = job.identity().serial;
                 state.passage(self).expect_result(serial);
             }
         }
@@ -164,21 +175,23 @@ impl Core {
 }
 
 impl State {
-    /// Makes sure that a task for which a job's result has come gets a turn, even in a flush.
-    fn owe_turn(&mut self, core: &Core, key: TaskKey) {
-        if self.tasks[key].life() != Life::Live || core.turn.task() == Some(key) {
+    /// Makes sure that a task gets a turn, even in a flush, for the result of a job from line `at`.
+    fn owe_turn(&mut self, core: &Core, key: TaskKey, at: Line) {
+        let slot = &mut self.tasks[key];
+        if slot.life() != Life::Live || core.turn.task() == Some(key) {
             return;
         }
-        match self.queues.position(&self.tasks[key]) {
-            Position::Parked => return self.flush.woken(&mut self.tasks[key].errand, None),
+        // If it waits for nothing else, the check before its turn can serve as the gate's.
+        let is_next = slot.seat().is_out() && ptr::eq(slot.waiting_at(), at);
+        let next = is_next.then(|| self.sites.awaited(slot.origin(), at));
+        slot.wait_at(slot.waiting_at(), next);
+        match self.queues.position(slot) {
+            Position::Parked => return self.flush.woken(&mut slot.errand, None),
             // The flush may have set it aside.
             Position::Ready(_) if self.flush.is_running() => drop(self.unqueue(key)),
             _ => {}
         }
         self.make_ready(core, key);
-        let slot = &mut self.tasks[key];
-        self.flush.owe(&mut slot.errand);
-        // The job's waker may be another's, and a repeat would not settle the debt.
-        slot.forget_habit();
+        self.flush.owe(&mut self.tasks[key].errand);
     }
 }
