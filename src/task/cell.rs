@@ -16,8 +16,8 @@
 //!    and the future are alive and nothing else refers to the future. That also keeps the future,
 //!    which need not be `Send`, on its thread. If a `TaskCell` is dropped, the cell leaks.
 //! 3. **The pointer to the future stays valid.** The future is pinned in the allocation, and is not
-//!    `Unpin`, so the references that `async-task` makes to it do not claim to be unique. The
-//!    pointer is also renewed in each run.
+//!    `Unpin`, so the references that `async-task` makes to it do not claim to be unique. No
+//!    shared reference to it is ever made. The pointer is also renewed in each run.
 //! 4. **The pointer to the inbox is valid whenever `schedule` is called.** A caller that holds the
 //!    runnable keeps the cell from ending, and until then the future holds the core that owns the
 //!    inbox. `schedule` takes what it needs before it lets the runnable go.
@@ -242,7 +242,8 @@ impl TaskCell {
 
     /// Drops the future of a cancelled task.
     pub(crate) fn last_turn(mut self, core: &Core) -> Turned {
-        if let Some((future, _)) = self.in_place() {
+        if let Some((future, waker)) = self.in_place() {
+            core.turn().set_waker(waker);
             future.abort(None);
         }
         self.finish(core)
@@ -327,7 +328,7 @@ impl<F: Future + 'static> Future for InCell<F> {
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut task = self.project().task;
-        let core = task.core();
+        let core = task.as_mut().core();
         core.turn().set_waker(cx.waker());
         let order = core.run_notes().order.get();
         if order == Order::Drop {

@@ -58,8 +58,8 @@ impl<F: Future> Steps for Supervised<F> {
     }
 
     #[cold]
-    fn abort(self: Pin<&mut Self>, panic: Option<Payload>) {
-        if let Self::Running { core, .. } = &*self {
+    fn abort(mut self: Pin<&mut Self>, panic: Option<Payload>) {
+        if let Stage::Running { core, .. } = self.as_mut().project() {
             let error = panic.map_or_else(|| core.cancellation(), |it| core.task_panicked(it));
             self.end(Err(Box::new(error)));
         }
@@ -72,17 +72,17 @@ impl<F: Future> Supervised<F> {
         Self::Running { core, future, pinned: PhantomPinned }
     }
 
+    /// It takes no `&self`, which would end the borrows that a suspended future has of itself.
     #[inline(always)]
-    pub(super) fn core(&self) -> &Rc<Core> {
-        let (Self::Running { core, .. } | Self::Ended { core, .. }) = self;
+    pub(super) fn core(self: Pin<&mut Self>) -> &Rc<Core> {
+        let (Stage::Running { core, .. } | Stage::Ended { core, .. }) = self.project();
         core
     }
 
     /// Drops the future, and keeps its result.
     #[inline(never)]
     fn end(mut self: Pin<&mut Self>, result: Ending<F::Output>) {
-        let Self::Running { core, .. } = &*self else { unreachable!("a future ends once") };
-        let ended = Self::Ended { core: core.clone(), result: Some(result) };
+        let ended = Self::Ended { core: self.as_mut().core().clone(), result: Some(result) };
         // The new stage is written even if dropping the old one panics.
         if let Err(payload) = catch(|| self.set(ended)) {
             self.destructor_panicked(payload);

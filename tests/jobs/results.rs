@@ -1,10 +1,14 @@
 //! Results show inside a tick, on the executor's thread, within the budget.
 
+use std::cell::RefCell;
+use std::future::{pending, poll_fn};
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
 use std::thread;
 
-use framewise::{Priority, spawn, spawn_blocking, yield_frame};
+use framewise::{Job, Priority, spawn, spawn_blocking, yield_frame};
 use futures::future::join;
-use futures::poll;
+use futures::{FutureExt, poll};
 
 use crate::support::{Counter, Game, Log, us};
 use crate::workers::{SharedLog, let_worker_finish, occupy_worker, on_shelf};
@@ -187,4 +191,39 @@ fn a_job_that_one_task_has_polled_reaches_the_next_that_awaits_it() {
     shelf.take().into_iter().for_each(|job| job());
     game.frame();
     assert_eq!(outer.try_take().map(|result| result.unwrap().unwrap()), Some(7));
+}
+
+#[test]
+fn a_job_that_a_destructor_polls_for_another_task_wakes_that_task() {
+    #[derive(Default)]
+    struct Desk {
+        job: Option<Job<u8>>,
+        waker: Option<Waker>,
+    }
+    struct HandOver(Rc<RefCell<Desk>>);
+    impl Drop for HandOver {
+        fn drop(&mut self) {
+            let (mut desk, mut job) = (self.0.borrow_mut(), spawn_blocking(|| 7));
+            let waker = desk.waker.take().unwrap();
+            assert!(job.poll_unpin(&mut Context::from_waker(&waker)).is_pending());
+            desk.job = Some(job);
+        }
+    }
+
+    let mut game = Game::with(|builder| builder.worker_threads(0));
+    let desk = Rc::<RefCell<Desk>>::default();
+    let hand_over = HandOver(desk.clone());
+    let giver = game.spawn(async move {
+        let _hand_over = hand_over;
+        pending::<()>().await;
+    });
+    let mut taker = game.spawn(poll_fn(move |cx| {
+        let Desk { job, waker } = &mut *desk.borrow_mut();
+        *waker = Some(cx.waker().clone());
+        job.as_mut().map_or(Poll::Pending, |job| job.poll_unpin(cx))
+    }));
+    game.frame();
+    drop(giver);
+    game.frames(2);
+    assert_eq!(taker.try_take().map(Result::unwrap), Some(7));
 }
