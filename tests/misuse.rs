@@ -4,6 +4,9 @@
 mod panics;
 mod support;
 
+use std::future::poll_fn;
+use std::task::{Context, Poll, Waker};
+
 use framewise::{
     Executor, Loan, Pacer, Spawner, current_frame, for_each_paced, frames, interval, paced, sleep,
     sleep_until, spawn, spawn_blocking, time_left, timeout, tween, wait_until, yield_frame,
@@ -11,7 +14,7 @@ use framewise::{
 };
 use futures::channel::oneshot;
 use futures::executor::block_on;
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use panics::{panic_message, rejects, reported};
 use support::{Game, Log, OnDrop, ms, us};
 
@@ -180,4 +183,26 @@ fn the_outer_executor_is_current_again_after_the_inner_one_has_panicked_and_been
         seen.push(current_frame().index);
     });
     assert_eq!(seen.take(), [1, 11]);
+}
+
+#[test]
+fn a_yield_between_two_turns_is_outside_a_task_even_with_the_last_ones_waker() {
+    let (wakers, messages) = (Log::<Waker>::default(), Log::default());
+    let (kept, log) = (wakers.clone(), messages.clone());
+    let mut game = Game::with(|builder| {
+        builder.on_failure(move |_, _| {
+            let waker = kept.take().remove(0);
+            let mut cx = Context::from_waker(&waker);
+            log.push(panic_message(|| yield_now().poll_unpin(&mut cx)));
+            log.push(panic_message(|| yield_frame().poll_unpin(&mut cx)));
+        })
+    });
+    let fail = poll_fn(move |cx| -> Poll<()> {
+        wakers.push(cx.waker().clone());
+        panic!("to reach the hook")
+    });
+    game.spawn(fail).detach();
+    game.frame();
+    let is_explained = |message: String| message.contains("outside a framewise task");
+    assert_eq!(messages.take().into_iter().map(is_explained).collect::<Vec<_>>(), [true; 2]);
 }

@@ -129,11 +129,11 @@ impl Future for YieldFrame {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let fast = current::with(
+        let fast = current::with_task(
             #[inline(always)]
-            |core| self.poll_plainly(core?, cx),
+            |core| self.poll_plainly(core, cx),
         );
-        ready!(match fast {
+        ready!(match fast.flatten() {
             Some(polled) => polled,
             None => self.poll_slowly(cx),
         });

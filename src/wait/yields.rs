@@ -106,10 +106,9 @@ impl Future for YieldNow {
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let this = self.get_mut();
-        let fast = current::with(
+        let fast = current::with_task(
             #[inline(always)]
             |core| {
-                let core = core?;
                 let turn = core.turn();
                 if this.turn == 0 {
                     turn.is_own(cx.waker()).then(|| {
@@ -122,7 +121,7 @@ impl Future for YieldNow {
                 }
             },
         );
-        ready!(match fast {
+        ready!(match fast.flatten() {
             Some(polled) => polled,
             None => this.poll_slowly(cx),
         });
