@@ -356,3 +356,24 @@ fn a_task_that_only_yielded_gets_its_turn_when_a_task_in_the_flush_wakes_it() {
     game.flush();
     assert!(listener.is_finished());
 }
+
+#[test]
+fn a_task_that_takes_results_without_awaiting_them_has_only_yielded() {
+    let mut game = Game::with(|builder| builder.worker_threads(0));
+    let mut job = game.spawn_blocking(|| ());
+    game.flush();
+    let (clock, taken) = (game.clock.clone(), Counter::default());
+    let count = taken.clone();
+    let _task = game.spawn(async move {
+        while count.get() < 100 {
+            if job.try_take().is_some() {
+                count.add();
+                job = spawn_blocking(|| ());
+            }
+            clock.advance(us(100));
+            framewise::yield_if_needed().await;
+        }
+    });
+    game.flush();
+    assert_eq!(taken.get(), 1);
+}

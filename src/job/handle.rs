@@ -10,7 +10,7 @@ use futures::future::FusedFuture;
 
 use super::table::{JobKey, JobSlot};
 use super::work::Work;
-use crate::executor::Core;
+use crate::executor::{Core, current};
 use crate::gate::{Cause, Gate};
 use crate::policy::Priority;
 use crate::report::Line;
@@ -119,6 +119,7 @@ impl<T> Future for Job<T> {
             .read_job(key, |job| (job.identity().serial, job.is_done(), job.is_abandoned()));
         if is_done {
             ready!(this.gate.pass_if_in_task(cx, Cause::Result(serial)));
+            current::with_task(|core| core.note_result());
             return this.try_take().map_or(Poll::Pending, Poll::Ready);
         }
         assert!(

@@ -3,7 +3,7 @@
 use std::task::{Poll, Waker};
 
 use super::{Core, State};
-use crate::gate::{Cause, Held, Progress, Rank, RefusalKey, Request, Wish, wake};
+use crate::gate::{Cause, Held, Passage, Progress, Rank, RefusalKey, Request, Wish, wake};
 use crate::policy::{Case, Nanos, SiteKey, Standing, Verdict};
 use crate::task::error::dispose;
 use crate::task::slot::Life;
@@ -76,6 +76,11 @@ impl Core {
     pub(crate) fn withdraw_refusal(&self, first: RefusalKey) {
         let old = self.state.borrow_mut().end_refusals(self, first);
         drop(old);
+    }
+
+    /// For a result whose await has passed, perhaps without the whole gate.
+    pub(crate) fn note_result(&self) {
+        self.state.borrow_mut().passage.iter_mut().for_each(Passage::note_result);
     }
 
     pub(crate) fn commit_probe(&self) {

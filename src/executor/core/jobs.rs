@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Core, Service, State};
 use crate::executor::current;
-use crate::gate::{Passage, wake};
+use crate::gate::wake;
 use crate::job::table::{Identity, JobKey, JobResult, JobSlot};
 use crate::job::work::{Interest, Label, Outcome, Work};
 use crate::policy::{NEVER, Position, Seated, Slice};
@@ -144,8 +144,6 @@ impl Core {
     pub(crate) fn take_job_result(&self, key: JobKey) -> Option<JobResult> {
         let mut state = self.state.borrow_mut();
         let result = state.jobs.take_result(key)?;
-        // Its await may have passed without the whole gate.
-        state.passage.iter_mut().for_each(Passage::note_result);
         if let Err(payload) = &result {
             state.failures.resume(self.turn.number(), payload);
         }
@@ -181,7 +179,7 @@ impl State {
         if slot.life() != Life::Live || core.turn.task() == Some(key) {
             return;
         }
-        // If it waits for nothing else, the check before its turn can serve as the gate's.
+        // If it is idle at that line, the check before its turn can serve as the gate's.
         let is_next = slot.seat().is_out() && ptr::eq(slot.waiting_at(), at);
         let next = is_next.then(|| self.sites.awaited(slot.origin(), at));
         slot.wait_at(slot.waiting_at(), next);
