@@ -225,12 +225,10 @@ impl<'a, 'g> Tick<'a, 'g> {
             return true;
         }
         let grant = core.state.borrow().budget.grant(false);
-        self.clean(grant, true)
-            || chores_lead
-            || (has_chores && self.give_one_plain_turn())
-            || self.act(|state, now| state.pick(core, now))
-            || self.clean(grant, false)
-            || has_chores
+        if self.clean(grant, true) || chores_lead || (has_chores && self.give_one_plain_turn()) {
+            return true;
+        }
+        self.act(|state, now| state.pick(core, now)) || self.clean(grant, false) || has_chores
     }
 
     /// Gives the turn between two batches of mail, if it is a plain one. Says whether it was.
