@@ -85,8 +85,14 @@ impl Tick<'_, '_> {
             core.state.borrow_mut().note_chores(core, priority);
         }
 
-        let taken = self.repeat(count.min(core.inbox().len_of(priority)), until, || {
-            core.inbox().pop(priority).map(|message| core.receive(message)).is_some()
+        // Mail that comes meanwhile is left, or another thread could keep this going.
+        let mut left = usize::MAX;
+        let taken = self.repeat(count, until, || {
+            let mail = if left > 0 { core.inbox().pop(priority) } else { None };
+            let Some((message, behind)) = mail else { return false };
+            left = behind.min(left - 1);
+            core.receive(message);
+            true
         });
         let mut state = core.state.borrow_mut();
         state.flush.took_mail(taken);

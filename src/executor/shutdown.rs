@@ -57,7 +57,7 @@ fn drop_tasks(core: &Rc<Core>) {
 
 fn drain_inbox(core: &Rc<Core>) {
     for priority in Priority::ALL {
-        while let Some(message) = core.inbox().pop(priority) {
+        while let Some((message, _)) = core.inbox().pop(priority) {
             core.receive(message);
         }
     }

@@ -224,6 +224,9 @@ impl<'a, 'g> Tick<'a, 'g> {
         if self.now >= self.end {
             return true;
         }
+        if !has_chores && core.state.borrow().has_nothing_to_pick() {
+            return false;
+        }
         let grant = core.state.borrow().budget.grant(false);
         if self.clean(grant, true) || chores_lead || (has_chores && self.give_one_plain_turn()) {
             return true;

@@ -114,22 +114,19 @@ impl<M> Inbox<M> {
         PrioritySet(self.occupied.load(Ordering::Relaxed))
     }
 
-    pub(crate) fn pop(&self, priority: Priority) -> Option<M> {
+    /// The oldest message of `priority`, and how many are behind it.
+    pub(crate) fn pop(&self, priority: Priority) -> Option<(M, usize)> {
         if !self.occupied().contains(priority) {
             return None;
         }
         let mut mail = lock(&self.mail);
-        let message = mail.pop(priority);
+        let message = mail.pop(priority)?;
         self.occupied.store(mail.occupied().0, Ordering::Relaxed);
-        message
-    }
-
-    pub(crate) fn len_of(&self, priority: Priority) -> usize {
-        if self.occupied().contains(priority) { lock(&self.mail).len_of(priority) } else { 0 }
+        Some((message, mail.len_of(priority)))
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.occupied().iter().map(|priority| self.len_of(priority)).sum()
+        self.occupied().iter().map(|priority| lock(&self.mail).len_of(priority)).sum()
     }
 
     /// Blocks until there is a message, or for at most `timeout`. It may return early.

@@ -92,6 +92,12 @@ impl State {
         true
     }
 
+    /// A quick test that neither `pick` nor `pick_cleanup` would find anything, as at most ticks' end.
+    #[inline]
+    pub(in crate::executor) fn has_nothing_to_pick(&self) -> bool {
+        !self.queues.has_accounts() && self.queues.occupied().is_empty() && !self.has_cleanup()
+    }
+
     /// The next ordinary turn that fits the budget.
     pub(in crate::executor) fn pick(&mut self, core: &Core, now: Nanos) -> Pick {
         let choice = match self.queues.search(&self.tasks) {
