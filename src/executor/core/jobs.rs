@@ -14,7 +14,6 @@ use crate::policy::{NEVER, Position, Seated, Slice};
 use crate::report::recorder::Worker;
 use crate::report::{Line, spans};
 use crate::task::error::{Payload, TaskError, dispose};
-use crate::task::lending::Role;
 use crate::task::slot::{Life, Options, TaskKey};
 
 const LOST: &str = "the external pool dropped this job without running it";
@@ -119,6 +118,9 @@ impl Core {
         }
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
+        if let Some(task) = settled.noted_by.and_then(|task| state.find_live(task)) {
+            state.owe_turn(self, task, info.spawned_at);
+        }
         // Inside a shared future it has other awaiters than the one that polled it last.
         state.end_party(self, settled.party, |state, task| {
             state.owe_turn(self, task, info.spawned_at)
@@ -160,8 +162,7 @@ impl Core {
         let state = &mut *guard;
         let replaced = state.jobs.await_result(key, waker);
         if in_task {
-            let party = state.jobs.party(key, || state.lending.add(Role::Job(key)));
-            state.await_party(self, party);
+            state.await_job_party(self, key);
             let job = &state.jobs[key];
             if job.interest().is_some_and(Interest::is_over) {
                 let serial = job.identity().serial;

@@ -68,6 +68,39 @@ impl State {
         self.apply_loans(core);
     }
 
+    /// `await_party` for a job.
+    pub(super) fn await_job_party(&mut self, core: &Core, job: JobKey) {
+        if core.turn.lender().is_some() || !self.note_wait(core.turn.key(), job) {
+            let party = self.jobs.party(job, || self.lending.add(Role::Job(job)));
+            self.await_party(core, party);
+        }
+    }
+
+    /// Records a task's wait for a job as a note, if that will do. Says whether it did.
+    fn note_wait(&mut self, key: TaskKey, job: JobKey) -> bool {
+        let (party, task) = (self.party_of(key), self.task_ref(key));
+        if let Some(noted) = self.noted_job(key) {
+            return noted == job;
+        }
+        self.lending.set_note(party, job);
+        !self.lending.has_loan(party) && self.jobs.note(job, task)
+    }
+
+    /// The job that a task waits for with only a note.
+    fn noted_job(&self, key: TaskKey) -> Option<JobKey> {
+        let job = self.lending.note(self.tasks[key].party?)?;
+        self.jobs.is_noted_by(job, self.task_ref(key)).then_some(job)
+    }
+
+    /// Turns a task's note into an edge, along which its loan can pass.
+    fn link_noted_job(&mut self, key: TaskKey) {
+        let Some(job) = self.noted_job(key) else { return };
+        self.jobs.forget_note(job);
+        let from = self.party_of(key);
+        let to = self.jobs.party(job, || self.lending.add(Role::Job(job)));
+        self.lending.link(from, to);
+    }
+
     /// Removes the party of a task or job that has ended, and then visits each task that awaited it.
     pub(super) fn end_party(
         &mut self,
@@ -93,7 +126,10 @@ impl State {
     fn apply_loans(&mut self, core: &Core) {
         while let Some(role) = self.lending.pop_changed() {
             match role {
-                Role::Task(key, _) => self.update_task_priority(core, key),
+                Role::Task(key, _) => {
+                    self.link_noted_job(key);
+                    self.update_task_priority(core, key);
+                }
                 Role::Job(key) => self.update_job_priority(core, key),
                 Role::Expedite => {}
             }
