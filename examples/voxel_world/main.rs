@@ -22,7 +22,7 @@ use std::{env, io};
 use callbacks::Callbacks;
 use game::Level;
 use options::Options;
-use play::{Scheduler, play};
+use play::play;
 use systems::Systems;
 
 fn main() -> ExitCode {
@@ -59,29 +59,23 @@ fn compare(options: &Options) -> Result<(), Box<dyn Error>> {
     let (mut rounds, mut slowest, mut agreement) = (Vec::new(), None, String::new());
     for round in 1..=options.runs {
         let mut at_once = Callbacks::at_once(&level);
-        let mut first = play("everything at once", &mut at_once, &level, options.budget);
-        at_once.quit(&mut first.world);
-        report::check_save(&level, &mut first.world);
+        let first = play("everything at once", &mut at_once, &level, options.budget).quit(at_once);
 
         let mut queue = Callbacks::with_budget_and_pool(&level, options.workers);
-        let mut second = play("plain queue", &mut queue, &level, options.budget);
-        queue.quit(&mut second.world);
-        report::check_save(&level, &mut second.world);
+        let second = play("plain queue", &mut queue, &level, options.budget).quit(queue);
 
         let mut systems = Systems::new(&level, options.workers);
         let trace = trace.as_ref().filter(|_| round == options.runs);
         if trace.is_some() {
             systems.executor.start_recording(16 << 20);
         }
-        let mut third = play("framewise", &mut systems, &level, options.budget);
+        let third = play("framewise", &mut systems, &level, options.budget);
         if let Some((path, file)) = trace {
             systems.executor.write_trace(file).map_err(cannot_write(path))?;
         }
         slowest = systems.slowest.take();
-        systems.quit(&mut third.world);
-        report::check_save(&level, &mut third.world);
 
-        let runs = [first, second, third];
+        let runs = [first, second, third.quit(systems)];
         agreement = report::check(&level, &runs)?;
         rounds.push(runs);
     }

@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::game::{FRAME, Level, World};
+use crate::game::{FRAME, Ledger, Level, World};
+use crate::report::check_save;
 
 pub trait Scheduler {
     /// Blocks until the tiles around the player are ready.
@@ -17,18 +18,16 @@ pub trait Scheduler {
     fn quit(self, world: &mut World);
 }
 
-pub struct Run {
-    pub name: &'static str,
+pub struct Timing {
     pub budget: Duration,
     pub frame_times: Vec<Duration>,
     /// Frames that had more work than the budget holds.
     pub busy_frames: usize,
     /// Whether work was still outstanding after the last frame.
     pub fell_behind: bool,
-    pub world: World,
 }
 
-impl Run {
+impl Timing {
     /// For each late frame, how late it was.
     pub fn overruns(&self) -> Vec<Duration> {
         let late = self.frame_times.iter().filter(|&&time| time > self.budget);
@@ -36,12 +35,41 @@ impl Run {
     }
 }
 
-pub fn play(
+/// A game that has had all its frames, and has still to quit.
+pub struct Played<'a> {
+    name: &'static str,
+    level: &'a Level,
+    timing: Timing,
+    world: World,
+}
+
+/// What is kept of a game. The world is not, so that each game finds the heap as the last one did.
+/// Otherwise later games would fault in more fresh pages, which are slow in a virtual machine.
+pub struct Run {
+    pub name: &'static str,
+    pub timing: Timing,
+    pub ledger: Ledger,
+    /// A part of the script's demand that was not served.
+    pub unserved: Option<&'static str>,
+    pub digest: u64,
+}
+
+impl Played<'_> {
+    pub fn quit(self, scheduler: impl Scheduler) -> Run {
+        let Self { name, level, timing, mut world } = self;
+        scheduler.quit(&mut world);
+        check_save(level, &mut world);
+        let (unserved, digest) = (world.outstanding(level), world.digest());
+        Run { name, timing, ledger: world.ledger, unserved, digest }
+    }
+}
+
+pub fn play<'a>(
     name: &'static str,
     scheduler: &mut impl Scheduler,
-    level: &Level,
+    level: &'a Level,
     budget: Duration,
-) -> Run {
+) -> Played<'a> {
     let frames = level.script.frames();
     let mut world = World::new(level);
     scheduler.load(&mut world);
@@ -73,7 +101,7 @@ pub fn play(
         scheduler.frame(&mut world, Instant::now() + FRAME);
         thread::sleep(Duration::from_millis(1));
     }
-    Run { name, budget, frame_times, busy_frames, fell_behind, world }
+    Played { name, level, timing: Timing { budget, frame_times, busy_frames, fell_behind }, world }
 }
 
 fn show_progress(name: &str, frame: u64, frames: u64) {

@@ -22,19 +22,19 @@ pub fn check_save(level: &Level, world: &mut World) {
 
 /// Compares each run with the script, and with the first run, which abandons nothing.
 pub fn check(level: &Level, runs: &[Run]) -> Result<String, String> {
-    let (first, digest) = (&runs[0], runs[0].world.digest());
-    for Run { name, world, .. } in runs {
-        if let Some(fault) = world.ledger.faults.first() {
+    let (first, digest) = (&runs[0], runs[0].digest);
+    for run @ Run { name, ledger, .. } in runs {
+        if let Some(fault) = ledger.faults.first() {
             return Err(format!("{name}: {fault}"));
         }
-        if let Some(what) = world.outstanding(level) {
+        if let Some(what) = run.unserved {
             return Err(format!("{name} did not finish its work on {what}"));
         }
-        let mut paths = world.ledger.paths.iter().zip(&first.world.ledger.paths);
+        let mut paths = ledger.paths.iter().zip(&first.ledger.paths);
         if paths.any(|(path, expected)| path.is_some() && path != expected) {
             return Err(format!("{name} and {} found different paths", first.name));
         }
-        if world.digest() != digest {
+        if run.digest != digest {
             return Err(format!("{name} and {} ended with different worlds", first.name));
         }
     }

@@ -19,7 +19,7 @@ const ON_TIME: &str = "#3b8fd9";
 const LATE: &str = "#e8590c";
 
 pub fn plot(runs: &[Run]) -> String {
-    let (frames, budget) = (runs[0].frame_times.len(), millis(runs[0].budget));
+    let (frames, budget) = (runs[0].timing.frame_times.len(), millis(runs[0].timing.budget));
     let (bottom, right) = (TOP + PANEL * runs.len() as f64, LEFT + PLOT_WIDTH);
     let height = bottom + 14.0;
     let mut svg = vec![format!(
@@ -53,13 +53,14 @@ pub fn plot(runs: &[Run]) -> String {
 fn panel(run: &Run, top: f64, ceiling: f64) -> String {
     let (heading, floor, right) = (top + 20.0, top + 36.0 + BARS, LEFT + PLOT_WIDTH);
     let y = |ms: f64| floor - BARS * (ms / ceiling).min(1.0);
-    let [p99, worst] = [99, 100].map(|p| percentile(&run.frame_times, p).map_or(0.0, millis));
+    let [p99, worst] =
+        [99, 100].map(|p| percentile(&run.timing.frame_times, p).map_or(0.0, millis));
     let mut svg = vec![format!(
         r#"<text x="{LEFT}" y="{heading}" font-size="17" font-weight="700">{}</text>
 <text x="{right}" y="{heading}" text-anchor="end"><tspan font-weight="700">{} of {} frames late</tspan> · p99 {p99:.2} ms · worst {worst:.2} ms</text>"#,
         run.name,
-        run.overruns().len(),
-        run.frame_times.len(),
+        run.timing.overruns().len(),
+        run.timing.frame_times.len(),
     )];
     svg.extend([0.0, ceiling / 2.0, ceiling].map(|ms| {
         format!(
@@ -70,12 +71,12 @@ fn panel(run: &Run, top: f64, ceiling: f64) -> String {
         )
     }));
 
-    let bars = run.frame_times.chunks(run.frame_times.len().div_ceil(MAX_BARS));
+    let bars = run.timing.frame_times.chunks(run.timing.frame_times.len().div_ceil(MAX_BARS));
     let width = PLOT_WIDTH / bars.len() as f64;
     let (mut on_time, mut late) = (String::new(), String::new());
     for (index, &time) in bars.filter_map(|frames| frames.iter().max()).enumerate() {
         let (x, top) = (LEFT + width * index as f64, y(millis(time)));
-        let path = if time > run.budget { &mut late } else { &mut on_time };
+        let path = if time > run.timing.budget { &mut late } else { &mut on_time };
         *path += &format!("M{x:.1} {floor}V{top:.1}h{width:.1}V{floor}z");
         if millis(time) > ceiling {
             // An arrowhead marks a bar that goes off the scale.
@@ -86,7 +87,7 @@ fn panel(run: &Run, top: f64, ceiling: f64) -> String {
         r#"<path d="{on_time}" fill="{ON_TIME}"/>
 <path d="{late}" fill="{LATE}"/>
 <path d="M{LEFT} {}H{right}" stroke="{INK}" stroke-width="1.25" stroke-dasharray="5 3"/>"#,
-        y(millis(run.budget)),
+        y(millis(run.timing.budget)),
     ));
     svg.join("\n")
 }

@@ -16,9 +16,9 @@ const FRAMEWISE: usize = 2;
 type Times = fn(&Run) -> Vec<Duration>;
 
 const WAITS: [(&str, Times); 3] = [
-    ("wait for a path", |run| run.world.ledger.path_waits.clone()),
-    ("wait for a mesh", |run| run.world.ledger.mesh_waits.clone()),
-    ("wait for a mesh near the player", |run| run.world.ledger.near_mesh_waits.clone()),
+    ("wait for a path", |run| run.ledger.path_waits.clone()),
+    ("wait for a mesh", |run| run.ledger.mesh_waits.clone()),
+    ("wait for a mesh near the player", |run| run.ledger.near_mesh_waits.clone()),
 ];
 
 pub fn tables(options: &Options, rounds: &[Round]) -> String {
@@ -31,7 +31,7 @@ pub fn tables(options: &Options, rounds: &[Round]) -> String {
         figures(rounds),
         ratios(rounds),
     );
-    for way in (0..3).filter(|&way| rounds.iter().any(|round| round[way].fell_behind)) {
+    for way in (0..3).filter(|&way| rounds.iter().any(|round| round[way].timing.fell_behind)) {
         let name = rounds[0][way].name;
         text += &format!(
             "\n* {name} finished in extra, untimed frames, so its longest waits are understated.\n"
@@ -60,16 +60,16 @@ fn figures(rounds: &[Round]) -> String {
     let mut lines = vec![
         row("measure", &|way| rounds[0][way].name.into()),
         row("---", &|_| "---".into()),
-        times("time in a frame: median", |run| run.frame_times.clone(), &[50], 2),
-        times("time in a frame: p99, worst", |run| run.frame_times.clone(), &[99, 100], 2),
-        counts("frames with more work than fits", |run| run.busy_frames),
-        counts("frames late", |run| run.overruns().len()),
-        times("late by: median", Run::overruns, &[50], 2),
+        times("time in a frame: median", |run| run.timing.frame_times.clone(), &[50], 2),
+        times("time in a frame: p99, worst", |run| run.timing.frame_times.clone(), &[99, 100], 2),
+        counts("frames with more work than fits", |run| run.timing.busy_frames),
+        counts("frames late", |run| run.timing.overruns().len()),
+        times("late by: median", |run| run.timing.overruns(), &[50], 2),
     ];
     lines.extend(
         WAITS.map(|(name, of)| times(&format!("{name}: median, worst"), of, &[50, 100], 0)),
     );
-    lines.push(counts("searches ended by a death", |run| run.world.ledger.abandoned));
+    lines.push(counts("searches ended by a death", |run| run.ledger.abandoned));
     lines.concat()
 }
 
@@ -79,7 +79,7 @@ fn ratios(rounds: &[Round]) -> String {
         let [ours, theirs] = [FRAMEWISE, QUEUE].map(|way| figure(&pooled(rounds, way, times)));
         if theirs > 0.0 { format!("{:.3}", ours / theirs) } else { "-".into() }
     };
-    let late = ratio(Run::overruns, |late| late.len() as f64);
+    let late = ratio(|run| run.timing.overruns(), |late| late.len() as f64);
     let mut text = format!(
         "| framewise, against the queue | ratio |\n| --- | --- |\n| frames late | {late} |\n"
     );
