@@ -58,8 +58,8 @@ impl Callbacks {
                     world.request_path(walk);
                     let ticket = self.searches.entry(walk.agent);
                     let ticket = ticket.or_insert_with(|| Ticket::new(Normal)).clone();
-                    self.post(&ticket.clone(), move |game, _| {
-                        game.find_path(ticket, walk, Search::new(walk.from, walk.to));
+                    self.post(&ticket.clone(), move |game, world| {
+                        game.find_path(world, ticket, walk, Search::new(walk.from, walk.to));
                     });
                 }
                 Order::Die(agent) => {
@@ -80,11 +80,13 @@ impl Callbacks {
         }
     }
 
-    fn find_path(&mut self, ticket: Ticket, walk: Walk, mut search: Search) {
-        self.resume(&ticket.clone(), move |game, world| match search.advance(&game.level.ground) {
+    fn find_path(&mut self, world: &mut World, ticket: Ticket, walk: Walk, mut search: Search) {
+        match search.advance(&self.level.ground) {
             Some(path) => world.follow_path(walk, path),
-            None => game.find_path(ticket, walk, search),
-        });
+            None => self.resume(&ticket.clone(), move |game, world| {
+                game.find_path(world, ticket, walk, search);
+            }),
+        }
     }
 
     pub(super) fn stream_tiles(&mut self, world: &mut World, second: u64) {
