@@ -201,14 +201,12 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     ) where
         Self: 'a,
     {
-        let Links { prev, next } = *items[key].links();
         let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
         match lists.into_iter().find(ends_with_key) {
-            Some(list) if list.head == Some(key) => return list.behead(&items[key]),
-            Some(list) => list.tail = prev,
-            None => items[next.expect("the item is in a list")].links_mut().prev = prev,
+            Some(list) => list.remove(items, key),
+            // Taking an item from the middle changes only its neighbours.
+            None => Self::default().remove(items, key),
         }
-        items[prev.expect("the item is not the first")].links_mut().next = next;
     }
 
     /// Moves all of `other` to the back of this list, in constant time.

@@ -38,3 +38,6 @@ pub(crate) const NEVER: Nanos = Nanos::MAX;
 
 /// Steps shorter than this are checked against the deadline, but not learned from one by one.
 pub(crate) const TINY: Nanos = 1_000;
+
+/// 2^64 over the golden ratio. Multiplying by it spreads any evenly spaced numbers over the range.
+pub(crate) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;

@@ -6,7 +6,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::{Index, IndexMut};
 use std::ptr;
 
-use super::{Estimate, Nanos, Trial};
+use super::{Estimate, GOLDEN, Nanos, Trial};
 use crate::collections::{Arena, Key};
 use crate::report::Line;
 
@@ -233,7 +233,7 @@ impl Hasher for Multiply {
 
     #[inline]
     fn write_u64(&mut self, word: u64) {
-        self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+        self.0 = (self.0 ^ word).wrapping_mul(GOLDEN).rotate_left(26);
     }
 
     #[inline]

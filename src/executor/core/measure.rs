@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::gate::Step;
-use crate::policy::{Nanos, Sites, TINY};
+use crate::policy::{GOLDEN, Nanos, Sites, TINY};
 use crate::report::tally::Tally;
 use crate::task::slot::{Slot, TaskKey};
 
@@ -11,10 +11,9 @@ const TINY_SAMPLING: u64 = 256;
 
 #[inline(always)]
 pub(super) fn is_sampled(slot: &Slot, is_last: bool) -> bool {
-    // The tasks of one line may have only every second serial number, or every 256th. Multiplying
-    // by the golden ratio spreads any such series evenly.
+    // The tasks of one line may have only every second serial number, or every 256th.
     if is_last {
-        slot.serial().wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / TINY_SAMPLING
+        slot.serial().wrapping_mul(GOLDEN) < u64::MAX / TINY_SAMPLING
     } else {
         slot.polls().is_multiple_of(TINY_SAMPLING)
     }

@@ -60,6 +60,10 @@ impl State {
         *slot.party.get_or_insert_with(|| self.lending.add(role))
     }
 
+    fn party_of_job(&mut self, job: JobKey) -> PartyKey {
+        self.jobs.party(job, || self.lending.add(Role::Job(job)))
+    }
+
     /// Notes that the innermost `Expedite`, or else the running task, waits for `party`.
     pub(super) fn await_party(&mut self, core: &Core, party: PartyKey) {
         let Some(task) = core.turn.task() else { return };
@@ -71,7 +75,7 @@ impl State {
     /// `await_party` for a job.
     pub(super) fn await_job_party(&mut self, core: &Core, job: JobKey) {
         if core.turn.lender().is_some() || !self.note_wait(core.turn.key(), job) {
-            let party = self.jobs.party(job, || self.lending.add(Role::Job(job)));
+            let party = self.party_of_job(job);
             self.await_party(core, party);
         }
     }
@@ -96,8 +100,7 @@ impl State {
     fn link_noted_job(&mut self, key: TaskKey) {
         let Some(job) = self.noted_job(key) else { return };
         self.jobs.forget_note(job);
-        let from = self.party_of(key);
-        let to = self.jobs.party(job, || self.lending.add(Role::Job(job)));
+        let (from, to) = (self.party_of(key), self.party_of_job(job));
         self.lending.link(from, to);
     }
 
