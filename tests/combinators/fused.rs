@@ -77,6 +77,17 @@ fn a_wait_is_terminated_once_it_has_been_ready_and_not_before() {
 }
 
 #[test]
+fn a_yield_frame_that_has_ended_stays_ready() {
+    play(|_, _| async {
+        let mut wait = yield_frame();
+        (&mut wait).await;
+        assert!(poll!(&mut wait).is_ready(), "in the same turn");
+        yield_frame().await;
+        assert!(poll!(&mut wait).is_ready(), "in a later frame");
+    });
+}
+
+#[test]
 fn a_stream_is_terminated_once_it_has_run_out_and_not_before_its_last_item() {
     play(|_, _| async {
         assert!(runs_out(tween(ms(40))).await);

@@ -8,3 +8,4 @@ mod support;
 mod copies;
 mod hook;
 mod tasks;
+mod wakers;
