@@ -204,8 +204,12 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
         match lists.into_iter().find(ends_with_key) {
             Some(list) => list.remove(items, key),
-            // Taking an item from the middle changes only its neighbours.
-            None => Self::default().remove(items, key),
+            None => {
+                let Links { prev, next } = *items[key].links();
+                assert!(prev.is_some() && next.is_some(), "the item is in a list");
+                // Taking an item from the middle changes only its neighbours.
+                Self::default().remove(items, key);
+            }
         }
     }
 
