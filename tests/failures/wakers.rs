@@ -3,13 +3,13 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Wake, Waker};
 
 use framewise::{
     Broadcast, Phase, Semaphore, sleep, spawn_blocking, yield_frame, yield_if_needed, yield_now,
 };
-use futures::FutureExt;
 use futures::future::LocalBoxFuture;
+use futures::{FutureExt, pending};
 
 use crate::panics::Bomb;
 use crate::support::*;
@@ -33,13 +33,9 @@ async fn with_brittle_waker(wait: impl Future) {
     let waker = Waker::from(Arc::new(Brittle { task, _bomb: Bomb("brittle") }));
     assert!(wait.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
     drop(waker);
-    let mut is_first = true;
     // Polling again now would replace the waker, so this waits for it to be used.
-    poll_fn(|cx| match std::mem::take(&mut is_first) {
-        true => Poll::Pending,
-        false => wait.as_mut().poll(cx).map(drop),
-    })
-    .await;
+    pending!();
+    wait.await;
 }
 
 #[test]
