@@ -4,6 +4,7 @@
 
 mod batches;
 mod checks;
+mod game;
 mod instructions;
 mod lateness;
 mod ours;
@@ -11,6 +12,7 @@ mod pairs;
 mod peers;
 mod plain;
 mod scripts;
+mod steps;
 #[path = "../support/mod.rs"]
 mod support;
 mod tasks;
@@ -27,7 +29,8 @@ use tasks::Load;
 const BUDGET: Duration = Duration::from_millis(2);
 
 const WORDS: &[&str] = &[
-    "switch", "resume", "spawn", "check", "scripts", "channel", "job", "paced", "late", "workers",
+    "switch", "resume", "share", "spawn", "check", "step", "game", "scripts", "channel", "job",
+    "paced", "late", "workers",
 ];
 
 /// A load that has one natural peer.
@@ -39,6 +42,12 @@ struct Duel {
 }
 
 const DUELS: &[Duel] = &[
+    Duel {
+        word: "game",
+        name: "the overhead of a step in the mixed game",
+        peer: "async-executor",
+        subjects: || (game::ours::subject(), game::theirs::subject()),
+    },
     Duel {
         word: "scripts",
         name: "the overhead of a 2 µs step, for 5,000 scripts in a group each",
@@ -91,10 +100,7 @@ fn main() {
     let filter = Filter::from_args(WORDS);
     support::print_processor();
 
-    let loads: Vec<_> = Load::ALL.into_iter().filter(|load| filter.wants(load.word())).collect();
-    if !loads.is_empty() {
-        tasks::compare(&loads);
-    }
+    tasks::compare(&filter);
     for (index, duel) in DUELS.iter().filter(|duel| filter.wants(duel.word)).enumerate() {
         if index == 0 {
             head("load", ["against", "speed-up", "difference"]);

@@ -30,6 +30,10 @@ impl Count {
         self.0.excluded.set(self.0.excluded.get() + nanos);
     }
 
+    pub fn excluded(&self) -> u64 {
+        self.0.excluded.get()
+    }
+
     #[inline]
     pub fn get(&self) -> u64 {
         self.0.operations.get()

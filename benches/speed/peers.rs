@@ -11,7 +11,8 @@ use futures::task::LocalSpawnExt;
 
 use crate::BUDGET;
 use crate::pairs::{Count, Subject};
-use crate::tasks::Load;
+use crate::steps::Spins;
+use crate::tasks::{Load, STEP};
 
 pub trait Peer: 'static {
     fn new() -> Self;
@@ -155,13 +156,21 @@ const SWITCHES: usize = 200;
 
 pub fn subject<P: Peer>(load: Load) -> Subject {
     let (mut peer, count) = (P::new(), Count::default());
-    let frames = Frames::new();
+    let (frames, steps) = (Frames::new(), Spins::spinning());
     for _ in 0..load.tasks() {
-        let (count, frames) = (count.clone(), frames.clone());
+        let (count, frames, steps) = (count.clone(), frames.clone(), steps.clone());
         match load {
             Load::Check => peer.spawn(async move {
                 loop {
                     count.add();
+                    if Instant::now() >= frames.deadline.get() {
+                        frames.next().await;
+                    }
+                }
+            }),
+            Load::Step => peer.spawn(async move {
+                loop {
+                    steps.take(STEP);
                     if Instant::now() >= frames.deadline.get() {
                         frames.next().await;
                     }
@@ -187,7 +196,7 @@ pub fn subject<P: Peer>(load: Load) -> Subject {
         }
     }
 
-    count.clone().of(move || {
+    load.subject(count.clone(), steps, move || {
         frames.begin(load.tasks());
         if load == Load::Spawn {
             let goal = count.get() + load.tasks() as u64;

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use crate::BUDGET;
 use crate::pairs::{Count, Subject};
-use crate::tasks::Load;
+use crate::steps::Spins;
+use crate::tasks::{Load, STEP};
 
 pub enum Then {
     Again,
@@ -42,6 +43,15 @@ impl Queue {
 
 pub fn subject(load: Load) -> Subject {
     let (mut queue, count, mut filled) = (Queue::default(), Count::default(), false);
+    let steps = Spins::spinning();
+    if load == Load::Step {
+        let stepper = steps.clone();
+        queue.push(move || {
+            stepper.take(STEP);
+            Then::Again
+        });
+        return steps.overhead_of(move || queue.run_until(Instant::now() + BUDGET));
+    }
     count.clone().of(move || {
         if !std::mem::replace(&mut filled, true) || load == Load::Spawn {
             for _ in 0..load.tasks() {
@@ -49,7 +59,7 @@ pub fn subject(load: Load) -> Subject {
                 queue.push(move || {
                     count.add();
                     match load {
-                        Load::Check | Load::Switch => Then::Again,
+                        Load::Check | Load::Step | Load::Switch => Then::Again,
                         Load::Resume => Then::NextFrame,
                         Load::Spawn => Then::Done,
                     }

@@ -1,10 +1,15 @@
 //! What one switch, resume, spawn or check costs.
 
+use std::rc::Rc;
+
 use crate::ours::{self, Setup};
-use crate::pairs::{Subject, alternate, nanos};
+use crate::pairs::{Count, Subject, alternate, nanos};
 use crate::peers::{self, AsyncExecutor, Futures, Tokio};
 use crate::plain;
-use crate::support::{head, row};
+use crate::steps::{Cost, Spins};
+use crate::support::{Filter, head, row};
+
+pub const STEP: Cost = Cost::exactly(10_000);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Load {
@@ -16,46 +21,45 @@ pub enum Load {
     Spawn,
     /// One task checks the time after each of its empty steps.
     Check,
+    /// The same, with steps of 10 µs. Their own time is left out.
+    Step,
 }
 
 impl Load {
-    pub const ALL: [Self; 4] = [Self::Switch, Self::Resume, Self::Spawn, Self::Check];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Switch => "switch",
-            Self::Resume => "resume",
-            Self::Spawn => "spawn",
-            Self::Check => "check",
-        }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Switch => "switch, 100 tasks",
-            Self::Resume => "per-frame resume, 5,000 tasks",
-            Self::Spawn => "spawn and finish",
-            Self::Check => "check with time left",
-        }
-    }
-
     pub fn tasks(self) -> usize {
         match self {
             Self::Switch => 100,
             Self::Resume => 5_000,
             Self::Spawn => 1_000,
-            Self::Check => 1,
+            Self::Check | Self::Step => 1,
         }
+    }
+
+    pub fn subject(self, count: Count, steps: Rc<Spins>, frame: impl FnMut() + 'static) -> Subject {
+        if self == Self::Step { steps.overhead_of(frame) } else { count.of(frame) }
     }
 }
 
-pub fn compare(loads: &[Load]) {
-    let names = || loads.iter().map(|load| load.name());
+/// The word that chooses a column, its heading, and what framewise runs. No peer has shares.
+const COLUMNS: [(&str, &str, Load, Setup); 7] = [
+    ("switch", "switch, 100 tasks", Load::Switch, Setup::Plain),
+    ("share", "switch, with a share", Load::Switch, Setup::Share),
+    ("resume", "per-frame resume, 5,000 tasks", Load::Resume, Setup::Plain),
+    ("share", "resume, with a share", Load::Resume, Setup::Share),
+    ("spawn", "spawn and finish", Load::Spawn, Setup::Plain),
+    ("check", "check with time left", Load::Check, Setup::Plain),
+    ("step", "check after a 10 µs step", Load::Step, Setup::Plain),
+];
 
-    head("against", names());
+pub fn compare(filter: &Filter) {
+    let mut columns: Vec<_> = COLUMNS.into_iter().filter(|(word, ..)| filter.wants(word)).collect();
+    if columns.is_empty() {
+        return;
+    }
+    head("against", columns.iter().map(|(_, name, ..)| name));
     let against = |name, peer: fn(Load) -> Subject| {
-        let cell = |&load| alternate(ours::subject(load, Setup::Plain), peer(load));
-        row(name, loads.iter().map(cell));
+        let cell = |&(_, _, load, setup)| alternate(ours::subject(load, setup), peer(load));
+        row(name, columns.iter().map(cell));
     };
     against("async-executor in a deadline loop", peers::subject::<AsyncExecutor>);
     against("a plain callback queue", plain::subject);
@@ -64,13 +68,17 @@ pub fn compare(loads: &[Load]) {
     #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
     against("compio-executor, no deadline", peers::subject::<peers::Compio>);
 
-    head("the cost, against without", names());
+    columns.retain(|&(.., setup)| setup == Setup::Plain);
+    if columns.is_empty() {
+        return;
+    }
+    head("the cost, against without", columns.iter().map(|(_, name, ..)| name));
     let cost = |name, with, without| {
-        let cell = |&load| {
+        let cell = |&(_, _, load, _)| {
             let cost = alternate(ours::subject(load, without), ours::subject(load, with));
             format!("{:.2}x ({}, {})", cost.ratio, nanos(cost.second), nanos(cost.first))
         };
-        row(name, loads.iter().map(cell));
+        row(name, columns.iter().map(cell));
     };
     cost("in a nested group", Setup::Nested, Setup::Plain);
     cost("with the recorder on", Setup::Recorded, Setup::Named);
