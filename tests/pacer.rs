@@ -94,7 +94,7 @@ fn one_hitch_lowers_the_budget_for_one_frame() {
         let mut pacer = settled(0.4);
         let before = part(&pacer);
         play(&mut pacer, [hitch]);
-        assert!(part(&pacer) <= (1.0 - hitch).max(0.0));
+        assert!(part(&pacer) <= (1.0 - hitch).max(1.0 / 16.0));
         play(&mut pacer, [0.4]);
         assert!(part(&pacer) >= before, "{hitch}");
     }
@@ -128,6 +128,47 @@ fn frames_that_no_budget_could_save_do_not_starve_the_others() {
 }
 
 #[test]
+fn small_scripts_run_in_every_frame_however_full_the_frames_are() {
+    let loads: [fn(usize) -> Duration; 2] =
+        [|_| ms(17), |frame| if frame % 60 == 59 { us(16_200) } else { ms(5) }];
+    for load in loads {
+        let (mut game, mut pacer) = (Game::new(), Pacer::new(Duration::from_secs(1) / 60));
+        let scripts: Vec<_> = (0..100).map(|_| game.per_frame(&game.spawner(), us(2))).collect();
+        for frame in 0..600 {
+            game.run_for(pacer.budget());
+            game.clock.advance(load(frame));
+            pacer.record(load(frame));
+        }
+        assert!(scripts.iter().all(|steps| steps.get() == 600));
+    }
+}
+
+#[test]
+fn a_spike_that_leaves_no_room_for_the_minimum_is_not_planned_for() {
+    for (min, spike) in [(PERIOD / 16, 0.94), (PERIOD / 16, 0.99), (PERIOD / 4, 0.8)] {
+        let mut pacer = settled(0.3).with_bounds(min, PERIOD);
+        let before = pacer.budget();
+        for _ in 0..10 {
+            play(&mut pacer, [spike]);
+            assert_eq!(pacer.budget(), min);
+            play(&mut pacer, [0.3]);
+            assert!(pacer.budget() >= before, "{spike} with a minimum of {min:?}");
+            play(&mut pacer, [0.3; 58]);
+        }
+    }
+}
+
+#[test]
+fn the_default_minimum_is_a_sixteenth_and_zero_can_be_asked_for() {
+    let pacers = [Pacer::new(ms(16)), Pacer::new(ms(16)).with_bounds(ms(0), ms(16))];
+    let budgets = pacers.map(|mut pacer| {
+        pacer.record(ms(17));
+        pacer.budget()
+    });
+    assert_eq!(budgets, [ms(1), ms(0)]);
+}
+
+#[test]
 fn the_budget_starts_at_an_eighth_and_stays_within_its_bounds() {
     assert_eq!(Pacer::new(ms(16)).budget(), ms(2));
     assert_eq!(Pacer::new(ms(16)).with_bounds(ms(1), ms(1)).budget(), ms(1));
@@ -145,7 +186,7 @@ fn extreme_periods_and_costs_do_not_overflow() {
         let mut pacer = Pacer::new(period);
         for rest in [Duration::ZERO, period / 8, period - period / 9, Duration::MAX] {
             pacer.record(rest);
-            assert!(pacer.budget() <= period.saturating_sub(rest));
+            assert!(pacer.budget() <= period.saturating_sub(rest).max(period / 16));
         }
     }
 }

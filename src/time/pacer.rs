@@ -10,6 +10,8 @@ const MARGIN_DECAY: u32 = 160;
 /// One part in this many of the period is never given out. It covers noise that the window has
 /// not shown, and the executor's own overrun.
 const RESERVE: u32 = 32;
+/// The default minimum is one part in this many of the period.
+const MINIMUM: u32 = 16;
 /// A frame that tops the forecast by more than one part in this many of the period is a spike.
 const SPIKE: u32 = 8;
 /// A spike is remembered for this many frames.
@@ -40,8 +42,9 @@ const SPIKE_MEMORY: u32 = 64;
 ///
 /// The budget falls in the next frame when the load rises, and comes back within 16 frames when it
 /// falls. The noisier the frames, the more it keeps free. One hitch lowers the budget for one frame.
-/// A heavy frame that comes back within 64 is planned for, unless it takes the whole period by
-/// itself, as no budget could save that one. These numbers are current behaviour, and may change.
+/// A heavy frame that comes back within 64 is planned for, unless it leaves no room for the
+/// [minimum](Self::with_bounds), as no budget could save that one. These numbers are current
+/// behaviour, and may change.
 #[derive(Clone)]
 pub struct Pacer {
     period: Duration,
@@ -49,7 +52,7 @@ pub struct Pacer {
     max: Duration,
     /// What the next frame is expected to cost. `None` until the first `record`.
     forecast: Option<Duration>,
-    /// The latest costs that were below the period, newest first.
+    /// The latest costs of frames that a budget could save, newest first.
     recent: [Duration; WINDOW],
     /// The most by which a frame has lately topped its forecast, spikes aside.
     margin: Duration,
@@ -81,7 +84,7 @@ impl Pacer {
         );
         Self {
             period,
-            min: Duration::ZERO,
+            min: period / MINIMUM,
             max: period,
             forecast: None,
             recent: [Duration::ZERO; WINDOW],
@@ -91,9 +94,11 @@ impl Pacer {
         }
     }
 
-    /// Keeps the budget between `min` and `max`. The defaults are zero and the period.
+    /// Keeps the budget between `min` and `max`. The defaults are a sixteenth of the period, and
+    /// the period.
     ///
-    /// A minimum keeps tasks moving in a scene that misses its frames anyway.
+    /// The minimum keeps tasks moving in a scene that misses its frames anyway. With one of zero,
+    /// only `Critical` and overdue steps run there.
     ///
     /// # Panics
     ///
@@ -120,7 +125,7 @@ impl Pacer {
             .filter(|spike| spike.age < SPIKE_MEMORY)
             .map(|spike| Spike { age: spike.age + 1, ..spike });
         // A frame that was lost whatever the budget says nothing of how much to keep free.
-        if rest_of_frame < self.period {
+        if rest_of_frame < self.period.saturating_sub(self.min) {
             self.learn(rest_of_frame);
         }
         // The second largest, so that one hitch counts only while it is the latest frame.
