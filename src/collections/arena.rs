@@ -86,12 +86,6 @@ impl<T> Arena<T> {
         Some(value)
     }
 
-    /// Where an entry is, without a look at it.
-    #[inline(always)]
-    pub(crate) fn place(&self, key: Key<T>) -> *const impl Sized {
-        &raw const self.entries[key]
-    }
-
     /// The most that it has ever held.
     pub(crate) fn capacity(&self) -> usize {
         self.end.index() - 1

@@ -121,20 +121,6 @@ fn post(runnable: Runnable) {
     inbox.push(priority, Message::Wake(key));
 }
 
-/// Asks the processor for the cache lines of a `T`, and does not wait for them.
-#[inline(always)]
-pub(crate) fn prefetch<T>(place: *const T) {
-    const LINE: usize = 64;
-    for line in (0..size_of::<T>() + LINE - 1).step_by(LINE) {
-        let _address = place.cast::<i8>().wrapping_add(line.min(size_of::<T>() - 1));
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has the instruction. It is a hint, valid for any address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
-        }
-    }
-}
-
 /// What a run is for.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Order {
@@ -218,12 +204,6 @@ impl TaskCell {
     #[inline(always)]
     pub(crate) fn is_woken(&self) -> bool {
         self.address().runnable.load(Ordering::Relaxed) != 0
-    }
-
-    /// Starts to bring the cell, and the beginning of its future, into the cache.
-    #[inline(always)]
-    pub(crate) fn prefetch(&self) {
-        prefetch(self.0.as_ptr().cast::<[u8; 256]>());
     }
 
     /// Chooses the queue of the inbox for wakes from outside a tick.

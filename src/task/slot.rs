@@ -213,11 +213,6 @@ impl Slot {
         self.cell.as_ref().is_some_and(TaskCell::is_woken)
     }
 
-    #[inline(always)]
-    pub(crate) fn prefetch_cell(&self) {
-        self.cell.iter().for_each(TaskCell::prefetch);
-    }
-
     /// The site at which its next turn begins, and whether that is an await that it is sure to
     /// reach before it does anything else.
     #[inline(always)]

@@ -11,13 +11,10 @@ use super::measure::{is_sampled, learn};
 use super::pick::{case, case_of};
 use super::turn::Running;
 use super::{Core, State};
-use crate::collections::Linked;
 use crate::gate::{Step, Wish};
-use crate::policy::{
-    Budget, Grant, Lane, Nanos, Position, Queued, Reason, SiteKey, Sites, Verdict,
-};
+use crate::policy::{Budget, Grant, Lane, Nanos, Position, Reason, SiteKey, Sites, Verdict};
 use crate::report::tally::Tally;
-use crate::task::cell::{TaskCell, Turned, prefetch};
+use crate::task::cell::{TaskCell, Turned};
 use crate::task::slot::{Habit, Slot, TaskKey};
 
 impl State {
@@ -41,22 +38,7 @@ impl State {
         if !fits || !self.groups.is_free_once_swept(slot) {
             return None;
         }
-        let next = Linked::<Queued>::links(slot).next();
-        let cell = begin(&mut self.running, core, (key, slot), now);
-        next.inspect(|&next| self.prefetch_from(next));
-        cell
-    }
-
-    /// Thousands of tasks do not fit in the cache, and a step that is not tiny is too long for the
-    /// processor to see past. So each such turn fetches the next one's cell, and the slot after that.
-    #[inline(always)]
-    fn prefetch_from(&self, next: TaskKey) {
-        // What follows the last task of a lane may be anything.
-        let Some(slot) = self.tasks.get(next) else { return };
-        slot.prefetch_cell();
-        if let Some(after) = Linked::<Queued>::links(slot).next() {
-            prefetch(self.tasks.place(after));
-        }
+        begin(&mut self.running, core, (key, slot), now)
     }
 
     /// Ends a repeat, unless it has run over its slice.
