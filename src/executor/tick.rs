@@ -198,16 +198,10 @@ impl<'a, 'g> Tick<'a, 'g> {
                     (state, spares) = (core.end_plain_turn(key, turned, self.now), true);
                 }
                 Err(NotPlain::Special) => break,
-                Err(run) => {
+                Err(NotPlain::Repeat) => {
                     drop(state);
                     let turns = core.turn().number();
-                    self.now = match run {
-                        NotPlain::BriefFirst(origin) => {
-                            core.give_first_turns(lane, origin, (self.now, self.end))
-                        }
-                        NotPlain::BriefWoken => core.give_woken_turns(lane, (self.now, self.end)),
-                        _ => core.give_repeats(lane, self.now, self.end),
-                    };
+                    self.now = core.give_repeats(lane, self.now, self.end);
                     (state, spares) = (core.state.borrow_mut(), core.turn().number() != turns);
                 }
             }

@@ -62,8 +62,6 @@ pub(crate) struct Site {
     revision: u8,
     /// The costliest step since then of a task whose own estimate was older.
     revised_to: Nanos,
-    /// The latest step that was counted was its task's last.
-    was_last: bool,
     counts: Counts,
     kind: SiteKind,
     at: Line,
@@ -94,12 +92,6 @@ impl Site {
         &self.estimate
     }
 
-    /// Whether a step here is likely to be tiny, and to end its task.
-    #[inline]
-    pub(crate) fn is_brief(&self) -> bool {
-        self.was_last && self.estimate.is_mostly_tiny()
-    }
-
     /// Learns from a step of `cost`, which a run of tiny ones that took `run` led up to.
     #[inline]
     pub(crate) fn record(&mut self, run: Nanos, cost: Nanos) {
@@ -107,8 +99,7 @@ impl Site {
     }
 
     #[inline]
-    pub(crate) fn count_step(&mut self, time: Nanos, is_last: bool) {
-        self.was_last = is_last;
+    pub(crate) fn count_step(&mut self, time: Nanos) {
         self.counts.steps += 1;
         self.counts.total = self.counts.total.saturating_add(time);
     }
@@ -116,7 +107,7 @@ impl Site {
     /// Counts a step that had nothing to teach its own task.
     #[inline(always)]
     pub(super) fn skim(&mut self, cost: Nanos) {
-        self.count_step(cost, false);
+        self.count_step(cost);
         self.estimate.age_by(cost);
     }
 
@@ -202,8 +193,8 @@ impl Sites {
 }
 
 fn add(sites: &mut Arena<Site>, kind: SiteKind, at: Line, spawned_at: Line) -> SiteKey {
-    let (estimate, revision, revised_to, was_last, counts) = Default::default();
-    sites.insert(Site { estimate, revision, revised_to, was_last, counts, kind, at, spawned_at })
+    let (estimate, revision, revised_to, counts) = Default::default();
+    sites.insert(Site { estimate, revision, revised_to, counts, kind, at, spawned_at })
 }
 
 impl Index<SiteKey> for Sites {

@@ -75,8 +75,6 @@ impl Handle {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Habit {
     None,
-    /// It waits for a waker, and its steps after one are mostly tiny.
-    Brief,
     /// It repeats: it is not `Critical`, has a whole slice that covers a tiny step, and goes on at a
     /// yield.
     Sized,
@@ -256,14 +254,6 @@ impl Slot {
     pub(crate) fn size_up_repeat(&mut self) {
         let is_tiny = self.next.is_some_and(|site| self.history.is_tiny_at(site));
         self.habit = if is_tiny { Habit::Tiny } else { Habit::Sized };
-    }
-
-    /// For a task whose plain turn has left it waiting for a waker that is not framewise's.
-    #[inline(always)]
-    pub(crate) fn expect_wake(&mut self) {
-        if self.history.is_tiny_at(self.origin.on_wake()) {
-            self.habit = Habit::Brief;
-        }
     }
 
     pub(crate) fn forget_habit(&mut self) {

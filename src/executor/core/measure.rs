@@ -65,7 +65,7 @@ fn record(
         site.doubt(trial, cost);
         slot.history.doubt(step.site, trial, cost);
     }
-    site.count_step(step.run + cost, last);
+    site.count_step(step.run + cost);
     site.record(step.run + unseen * site.estimate().ageing(step.cost), cost);
     if last {
         return;

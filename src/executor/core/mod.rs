@@ -7,7 +7,6 @@
 //! waker, and dropping a future, a closure or a result. Methods of `State` hand such things back,
 //! and methods of `Core` deal with them after the borrow has ended.
 
-mod brief;
 mod check;
 mod criticals;
 mod failures;

@@ -11,17 +11,13 @@ use super::ready::{Entry, link};
 use super::turn::entry_after;
 use super::{Begun, Core, State};
 use crate::gate::{Step, Wish};
-use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, SiteKey, Verdict};
+use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, Verdict};
 use crate::task::cell::{TaskCell, Turned};
-use crate::task::slot::{Habit, TaskKey};
+use crate::task::slot::TaskKey;
 
 pub(in crate::executor) enum NotPlain {
     /// The next turn is likely to be a repeat, which has a shorter way still.
     Repeat,
-    /// So has a brief turn, which is likely for a new task from this origin.
-    BriefFirst(SiteKey),
-    /// ...and for a woken task that has the habit.
-    BriefWoken,
     Special,
 }
 
@@ -53,17 +49,9 @@ impl State {
             .ok_or(NotPlain::Special)?;
         let slot = &mut self.tasks[key];
         // The first turn of a tick has a grant of its own, which a run would give to all its turns.
-        if spares && self.running.grant == Grant::Slice {
-            match slot.habit() {
-                Habit::Brief => return Err(NotPlain::BriefWoken),
-                Habit::Sized | Habit::Tiny if lane.reason() != Reason::Woken => {
-                    return Err(NotPlain::Repeat);
-                }
-                Habit::None if slot.polls() == 0 && self.sites[slot.origin()].is_brief() => {
-                    return Err(NotPlain::BriefFirst(slot.origin()));
-                }
-                _ => {}
-            }
+        let is_repeat = slot.habit().is_repeat() && lane.reason() != Reason::Woken;
+        if spares && self.running.grant == Grant::Slice && is_repeat {
+            return Err(NotPlain::Repeat);
         }
         if !slot.refused.is_empty()
             || slot.slice.is_spent()
@@ -90,7 +78,7 @@ impl State {
         if self.groups.has_paused() { 0 } else { end }
     }
 
-    /// Charges a run of repeats or brief turns, which began after the turn numbered `before`. A last
+    /// Charges a run of repeats, which began after the turn numbered `before`. A last
     /// turn that `is_unfinished` is left out.
     #[inline(always)]
     pub(super) fn end_run(
@@ -165,8 +153,6 @@ impl Core {
             if is_repeat && !is_woken {
                 state.tasks[key].expect_repeat();
             }
-        } else if wish == Wish::None {
-            slot.expect_wake();
         }
         guard
     }
