@@ -9,7 +9,6 @@ use super::{Arena, Key};
 pub(crate) struct Links<T> {
     /// It means nothing in the first item, so that taking the front need not visit the second.
     prev: Option<Key<T>>,
-    /// In the last item it is `None`, unless the list has been lined up: then it means nothing.
     next: Option<Key<T>>,
 }
 
@@ -67,7 +66,6 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         self.head.is_none()
     }
 
-    /// Not for a list that has been lined up.
     pub(crate) fn after(items: &Arena<T>, key: Key<T>) -> Option<Key<T>> {
         items[key].links().next
     }
@@ -76,14 +74,7 @@ impl<T: Linked<Role>, Role> List<T, Role> {
         &self,
         items: &'a Arena<T>,
     ) -> impl Iterator<Item = Key<T>> + use<'a, T, Role> {
-        let (mut last, head, tail) = (None, self.head, self.tail);
-        iter::from_fn(move || {
-            if last == tail {
-                return None;
-            }
-            last = last.map_or(head, |key| Self::after(items, key));
-            last
-        })
+        iter::successors(self.head, |&key| Self::after(items, key))
     }
 
     /// From the back to the front.
@@ -108,29 +99,6 @@ impl<T: Linked<Role>, Role> List<T, Role> {
             self.head = Some(key);
         }
         Joint { prev, key, role: PhantomData }
-    }
-
-    /// Links the back of this list to the front of `source`, which may be the same list. Until either
-    /// changes in another way, items can then move across with no visit to their neighbours.
-    pub(crate) fn line_up(&self, items: &mut Arena<T>, source: &Self) {
-        if let Some((last, first)) = self.tail.zip(source.head) {
-            items[last].links_mut().next = Some(first);
-            items[first].links_mut().prev = Some(last);
-        }
-    }
-
-    /// Moves `item`, which must be the first, to the back of a list that is lined up with itself.
-    #[inline(always)]
-    pub(crate) fn rotate(&mut self, item: &T, key: Key<T>) {
-        (self.head, self.tail) = (item.links().next, Some(key));
-    }
-
-    /// Moves `item`, which must be the first of the `source` that this list is lined up with, to the back.
-    #[inline(always)]
-    pub(crate) fn take_over(&mut self, source: &mut Self, item: &T, key: Key<T>) {
-        source.behead(item);
-        self.head.get_or_insert(key);
-        self.tail = Some(key);
     }
 
     pub(crate) fn push_front(&mut self, items: &mut Arena<T>, key: Key<T>) {
@@ -184,7 +152,7 @@ impl<T: Linked<Role>, Role> List<T, Role> {
             return Gap::NONE;
         }
         let Links { prev, next } = *item.links();
-        let next = next.filter(|_| self.tail != Some(key));
+
         if next.is_none() {
             self.tail = prev;
         }
@@ -290,13 +258,13 @@ mod tests {
 
     /// Plays random changes on two lists, and on two vectors that stand for them.
     #[test]
-    fn lists_that_have_been_lined_up_behave_as_any_others() {
+    fn lists_behave_as_vectors_do() {
         let (mut rng, mut items) = (fastrand::Rng::with_seed(1), Arena::<Item>::default());
         let (mut lists, mut models) = <([List<Item>; 2], [Vec<Key<Item>>; 2])>::default();
         for _ in 0..5_000 {
             let ([list, other], [model, others]) = (&mut lists, &mut models);
             let count = rng.usize(..=model.len());
-            match rng.u8(..6) {
+            match rng.u8(..4) {
                 0 => {
                     let key = items.insert(Item::default());
                     list.insert_before(&mut items, model.get(count).copied(), key);
@@ -307,20 +275,6 @@ mod tests {
                     items.remove(model.remove(count));
                 }
                 2 => {
-                    list.line_up(&mut items, list);
-                    for _ in 0..2 * count {
-                        list.rotate(&items[model[0]], model[0]);
-                        model.rotate_left(1);
-                    }
-                }
-                3 => {
-                    other.line_up(&mut items, list);
-                    for key in model.drain(..count) {
-                        other.take_over(list, &items[key], key);
-                        others.push(key);
-                    }
-                }
-                4 => {
                     list.append(&mut items, other);
                     model.append(others);
                 }

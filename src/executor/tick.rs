@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::chores::BATCH;
-use super::core::{Begun, NotPlain, Pick, State};
+use super::core::{Begun, Pick, State};
 use super::{Core, current};
 use crate::Instant;
 use crate::gate::wake;
@@ -185,26 +185,16 @@ impl<'a, 'g> Tick<'a, 'g> {
     #[inline(never)]
     fn give_plain_turns(&mut self) -> bool {
         let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
-        let (mut state, mut spares) = (core.state.borrow_mut(), true);
+        let mut state = core.state.borrow_mut();
         while self.now < self.end
             && core.inbox().occupied().is_empty()
             && let Some(lane) = state.plain_lane()
+            && let Some(Begun { key, cell }) = state.begin_plain_turn(core, (lane, guest), self.now)
         {
-            match state.begin_plain_turn(core, (lane, guest), spares, self.now) {
-                Ok(Begun { key, cell }) => {
-                    drop(state);
-                    let turned = core.in_span(key, || cell.turn(core));
-                    self.read_clock();
-                    (state, spares) = (core.end_plain_turn(key, turned, self.now), true);
-                }
-                Err(NotPlain::Special) => break,
-                Err(NotPlain::Repeat) => {
-                    drop(state);
-                    let turns = core.turn().number();
-                    self.now = core.give_repeats(lane, self.now, self.end);
-                    (state, spares) = (core.state.borrow_mut(), core.turn().number() != turns);
-                }
-            }
+            drop(state);
+            let turned = core.in_span(key, || cell.turn(core));
+            self.read_clock();
+            state = core.end_plain_turn(key, turned, self.now);
         }
         self.now >= self.end
     }
@@ -233,7 +223,7 @@ impl<'a, 'g> Tick<'a, 'g> {
         let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
         let mut state = core.state.borrow_mut();
         let Some(lane) = state.plain_lane() else { return false };
-        let Ok(begun) = state.begin_plain_turn(core, (lane, guest), false, self.now) else {
+        let Some(begun) = state.begin_plain_turn(core, (lane, guest), self.now) else {
             return false;
         };
         drop(state);
@@ -290,11 +280,7 @@ impl<'a, 'g> Tick<'a, 'g> {
             turned
         });
         self.read_clock();
-        let mut state = core.end_turn(key, turned, self.now);
-        if self.guest.as_ref().is_some_and(|guest| guest.key == key) {
-            // Only this way through a turn polls the guest.
-            state.tasks[key].forget_habit();
-        }
+        core.end_turn(key, turned, self.now);
     }
 
     #[inline(always)]

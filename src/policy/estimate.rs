@@ -138,20 +138,6 @@ impl Estimate {
         self.record_run(cost, cost);
     }
 
-    /// A quick `record`, for a small step that is not among the two largest of its window. Says
-    /// whether it was one.
-    #[inline(always)]
-    pub(crate) fn skim(&mut self, cost: Nanos) -> bool {
-        let is_no_news = (TINY..=self.window.second.into()).contains(&cost)
-            && self.recent.second < SMALL
-            && self.age < cost as u32 * SMALL_STEPS
-            && self.doubts == 0;
-        if is_no_news {
-            (self.age, self.low) = (self.age + cost as u32, self.low.min(cost as u32));
-        }
-        is_no_news
-    }
-
     /// Counts `work` toward forgetting, and learns nothing else from it.
     #[inline(always)]
     pub(crate) fn age_by(&mut self, work: Nanos) {
@@ -220,19 +206,6 @@ impl Estimate {
     #[inline]
     pub(crate) fn peak(&self) -> Nanos {
         Nanos::from(if self.is_confirmed() { self.recent.second } else { self.recent.first })
-    }
-
-    /// A quick bound on `expected`, once it is confirmed.
-    #[inline(always)]
-    pub(crate) fn at_most(&self) -> Expected {
-        Expected::exactly(2 * Nanos::from(self.recent.second))
-    }
-
-    /// Whether, by that bound, a step that starts `now` is over before `end`.
-    #[inline(always)]
-    pub(crate) fn ends_before(&self, now: Nanos, end: Nanos) -> bool {
-        // No clock gets near the end of its range.
-        now + self.at_most().padded < end
     }
 
     /// The time to allow for the next step, in a tick that is `budget` long.
@@ -357,25 +330,11 @@ mod tests {
     }
 
     #[test]
-    fn only_a_small_step_below_the_two_largest_of_its_window_is_skimmed() {
-        let skims = |peak, cost| after([peak; 2]).skim(cost);
-        assert_eq!(
-            [999, 1_000, 7_999, 8_000].map(|cost| skims(7_999, cost)),
-            [false, true, true, false]
-        );
-        assert!(!skims(8_000, 1_000));
-
-        let mut estimate = after([2_000; 2]);
-        assert_eq!((0..1_000).take_while(|_| estimate.skim(2_000)).count(), 126, "the window ends");
-    }
-
-    #[test]
     fn tiny_steps_are_the_rule_again_soon_after_outliers() {
         let then_tiny = |steps| after([vec![50_000; 2], vec![100; steps]].concat());
         assert_eq!([8, 9].map(|steps| then_tiny(steps).is_mostly_tiny()), [false, true]);
         let estimate = then_tiny(9);
         assert!(!estimate.is_tiny());
-        assert_eq!([100_000, 100_001].map(|end| estimate.ends_before(0, end)), [false, true]);
     }
 
     #[test]

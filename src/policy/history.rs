@@ -50,15 +50,7 @@ impl History {
         self.work_out(key, site, budget)
     }
 
-    /// A quick bound on `expected`, if the task's own steps at `key` decide that. It holds in any tick
-    /// that has room for it.
-    #[inline(always)]
-    pub(crate) fn at_most(&self, key: SiteKey) -> Option<Expected> {
-        (self.site == Some(key) && self.own.is_confirmed()).then(|| self.own.at_most())
-    }
-
     /// The estimate for the site that `is_tiny_at` is true of.
-    #[inline(always)]
     pub(crate) fn own(&self) -> &Estimate {
         &self.own
     }
@@ -129,19 +121,6 @@ impl History {
         self.misses = 0;
         self.own.record_after_run(run, cost);
         self.is_tiny = self.own.is_mostly_tiny();
-    }
-
-    /// Takes a step of `cost` the quick way, if that is no news; see [`Estimate::skim`].
-    #[inline(always)]
-    pub(crate) fn skim(&mut self, key: SiteKey, site: &mut Site, cost: Nanos) -> bool {
-        let is_skimmed = self.site == Some(key)
-            && self.misses == 0
-            && site.revised_since(self.revision).is_none()
-            && self.own.skim(cost);
-        if is_skimmed {
-            site.skim(cost);
-        }
-        is_skimmed
     }
 
     /// For a step of `cost` that was held back; see [`Estimate::doubt`].

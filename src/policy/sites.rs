@@ -104,13 +104,6 @@ impl Site {
         self.counts.total = self.counts.total.saturating_add(time);
     }
 
-    /// Counts a step that had nothing to teach its own task.
-    #[inline(always)]
-    pub(super) fn skim(&mut self, cost: Nanos) {
-        self.count_step(cost);
-        self.estimate.age_by(cost);
-    }
-
     pub(crate) fn count_held(&mut self) {
         self.counts.held += 1;
     }

@@ -67,22 +67,6 @@ impl Slice {
             i64::from(self.credit).saturating_sub_unsigned(cost).max((-limit).into()) as i32;
     }
 
-    /// Whether the slice is whole, and would be again after a `charge` of `cost` and a trip to the
-    /// back of the queue or into the next frame.
-    #[inline]
-    pub(crate) fn covers(self, cost: Nanos) -> bool {
-        self.credit == self.length
-            && !self.is_endless()
-            && cost.max(MIN_CHARGE) <= self.length as Nanos
-    }
-
-    /// `covers`, for a slice that is known to cover a free turn.
-    #[inline]
-    pub(crate) fn is_as_long_as(self, cost: Nanos) -> bool {
-        debug_assert!(self.covers(0));
-        cost <= self.length as Nanos
-    }
-
     /// Adds the slice that a trip to the back of the queue earns.
     #[inline]
     pub(crate) fn top_up(&mut self) {
@@ -131,18 +115,6 @@ mod tests {
         let costs = [249_999, 250_000, 900_000, u64::MAX];
         assert_eq!(costs.map(|cost| rounds_to_repay(cost, 0)), [0, 1, 3, 9]);
         assert_eq!([5_000_000, NEVER].map(|tick| rounds_to_repay(NEVER, tick)), [21, 65]);
-    }
-
-    #[test]
-    fn only_a_whole_slice_covers_a_turn() {
-        let cases = [(2_000, 2_000), (2_000, 2_001), (1_000, 0), (999, 0), (NEVER, 0)];
-        assert_eq!(
-            cases.map(|(length, cost)| Slice::new(length).covers(cost)),
-            [true, false, true, false, false]
-        );
-        let mut used = Slice::new(9_000);
-        used.charge(0, 0);
-        assert!(!used.covers(0));
     }
 
     #[test]

@@ -86,10 +86,6 @@ impl Recorder {
         Ok(())
     }
 
-    pub(crate) fn is_on(&self) -> bool {
-        self.on
-    }
-
     pub(crate) fn stop(&mut self) {
         self.on = false;
     }

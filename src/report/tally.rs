@@ -7,7 +7,7 @@ use super::frame::{FrameReport, HeldStep, SlowPoll};
 use super::name::Name;
 use super::recorder::{Recorder, What};
 use crate::job::work::Run;
-use crate::policy::{Nanos, Site, Sites, TINY, TickKind};
+use crate::policy::{Nanos, Site, Sites, TickKind};
 use crate::task::slot::Slot;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(crate) struct Tally {
     polls: usize,
     /// A turn at least this long is the new slowest.
     to_beat: Nanos,
-    dull_below: Nanos,
+
     recorder: Recorder,
     failures: usize,
     slowest: Option<SlowPoll>,
@@ -28,7 +28,7 @@ pub(crate) struct Tally {
 
 impl Tally {
     pub(crate) fn open(&mut self, deadline: Nanos, grain: Nanos) {
-        (self.polls, self.failures, self.to_beat, self.dull_below) = (0, 0, 0, 0);
+        (self.polls, self.failures, self.to_beat) = (0, 0, 0);
         (self.slowest, self.held) = (None, None);
         (self.deadline, self.grain, self.ticks) = (deadline, grain, self.ticks + 1);
     }
@@ -64,35 +64,6 @@ impl Tally {
         end: Nanos,
     ) {
         self.polls += 1;
-        self.look_at(slot, sites, resumed_at, start, end);
-    }
-
-    /// Whether a turn of `cost` is tiny, and of no interest to `look_at`.
-    #[inline(always)]
-    pub(crate) fn is_dull(&self, cost: Nanos) -> bool {
-        cost < self.dull_below
-    }
-
-    /// Whether a turn of `cost` is of no interest to `look_at`.
-    #[inline(always)]
-    pub(crate) fn is_unremarkable(&self, cost: Nanos) -> bool {
-        cost < self.to_beat && !self.recorder.is_on()
-    }
-
-    pub(crate) fn count_turns(&mut self, turns: usize) {
-        self.polls += turns;
-    }
-
-    /// `book`, for a turn that is counted by `count_turns`.
-    #[inline(always)]
-    pub(crate) fn look_at(
-        &mut self,
-        slot: &Slot,
-        sites: &Sites,
-        resumed_at: Line,
-        start: Nanos,
-        end: Nanos,
-    ) {
         if end - start >= self.to_beat {
             self.note_slowest(slot, sites, resumed_at, end - start);
         }
@@ -107,7 +78,6 @@ impl Tally {
     fn note_slowest(&mut self, slot: &Slot, sites: &Sites, resumed_at: Line, cost: Nanos) {
         let (name, spawned_at) = (slot.name().clone(), sites[slot.origin()].at());
         self.to_beat = cost + 1;
-        self.dull_below = if self.recorder.is_on() { 0 } else { self.to_beat.min(TINY) };
         self.slowest =
             Some(SlowPoll { name, spawned_at, resumed_at, duration: Duration::from_nanos(cost) });
     }

@@ -4,4 +4,3 @@ pub(crate) mod heap;
 pub(crate) mod inbox;
 pub(crate) mod scoped;
 pub(crate) mod sync;
-pub(crate) mod watched;

@@ -9,7 +9,7 @@ use crate::collections::{Key, Links, List, linked};
 use crate::executor::Errand;
 use crate::gate::Refusal;
 use crate::group::node::{GroupNode, Member};
-use crate::policy::{History, Nanos, Priority, Queued, Seat, Seated, SiteKey, Slice, TINY};
+use crate::policy::{History, Nanos, Priority, Queued, Seat, Seated, SiteKey, Slice};
 use crate::report::Line;
 use crate::report::name::Name;
 
@@ -71,27 +71,8 @@ impl Handle {
     }
 }
 
-/// Whether a task's next turn is likely to be like its last. If so, it has no refused branch.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Habit {
-    None,
-    /// It repeats: it is not `Critical`, has a whole slice that covers a tiny step, and goes on at a
-    /// yield.
-    Sized,
-    /// It repeats, and its steps at that yield are mostly tiny.
-    Tiny,
-}
-
-impl Habit {
-    #[inline(always)]
-    pub(crate) fn is_repeat(self) -> bool {
-        matches!(self, Self::Sized | Self::Tiny)
-    }
-}
-
 /// Each mechanism keeps its part of a task here, so that a turn finds them all in one place. The
 /// public fields are those parts, which only their own mechanisms can look into.
-#[repr(C)] // All that a repeat touches comes first, up to the start of `history`.
 pub(crate) struct Slot {
     /// `None` during a turn, and once the task has finished.
     cell: Option<TaskCell>,
@@ -102,7 +83,7 @@ pub(crate) struct Slot {
     seat: Seat,
     /// The low bits of the frame of its last step, or else of its spawn.
     last_frame: u32,
-    habit: Habit,
+
     life: Life,
     handle: Handle,
     /// What it runs at: its own priority, or a higher one that is lent to it.
@@ -180,7 +161,7 @@ impl Slot {
             priority: options.priority,
             own_priority: options.priority,
             listed: false,
-            habit: Habit::None,
+
             last_frame: frame as u32,
             origin,
             next: None,
@@ -193,7 +174,7 @@ impl Slot {
 
     getters!(serial: u64, life: Life, handle: Handle, priority: Priority, own_priority: Priority);
     getters!(last_frame: u32, origin: SiteKey, waiting_at: Line);
-    getters!(next: Option<SiteKey>, habit: Habit, busy: Nanos, polls: u64);
+    getters!(next: Option<SiteKey>,  busy: Nanos, polls: u64);
 
     #[inline(always)]
     pub(crate) fn group(&self) -> &Rc<GroupNode> {
@@ -238,32 +219,7 @@ impl Slot {
     /// Notes where it waits after a turn, and `next` if it will be queued without a wake.
     #[inline(always)]
     pub(crate) fn wait_at(&mut self, at: Line, next: Option<SiteKey>) {
-        (self.waiting_at, self.next, self.habit) = (at, next, Habit::None);
-    }
-
-    /// For a task that has been queued after a repeat.
-    #[inline]
-    pub(crate) fn expect_repeat(&mut self) {
-        if self.priority != Priority::Critical && self.slice.covers(TINY - 1) {
-            self.size_up_repeat();
-        }
-    }
-
-    /// For a task that repeats, after its estimate may have changed.
-    #[inline(always)]
-    pub(crate) fn size_up_repeat(&mut self) {
-        let is_tiny = self.next.is_some_and(|site| self.history.is_tiny_at(site));
-        self.habit = if is_tiny { Habit::Tiny } else { Habit::Sized };
-    }
-
-    pub(crate) fn forget_habit(&mut self) {
-        self.habit = Habit::None;
-    }
-
-    /// `begin_turn`, unless something has woken the task.
-    #[inline(always)]
-    pub(crate) fn begin_repeat(&mut self) -> Option<TaskCell> {
-        self.cell.take_if(|cell| !cell.is_woken())
+        (self.waiting_at, self.next) = (at, next);
     }
 
     #[inline(always)]
@@ -277,7 +233,7 @@ impl Slot {
 
     /// The caller moves it among the queues.
     pub(crate) fn set_priority(&mut self, priority: Priority) {
-        (self.priority, self.habit) = (priority, Habit::None);
+        self.priority = priority;
         self.cell.iter().for_each(|cell| cell.set_priority(priority));
     }
 

@@ -21,7 +21,7 @@ mod pick;
 mod plain;
 mod priorities;
 mod ready;
-mod repeat;
+
 mod turn;
 mod waits;
 
@@ -32,7 +32,6 @@ use std::sync::Arc;
 use std::task::Waker;
 
 pub(super) use pick::{Leave, Pick};
-pub(super) use plain::NotPlain;
 pub(super) use turn::Begun;
 
 use super::flush::Flush;
@@ -50,7 +49,6 @@ use crate::report::spans;
 use crate::report::tally::Tally;
 use crate::sys::heap::Shrinkage;
 use crate::sys::inbox::{Bell, Inbox};
-use crate::sys::watched::Watched;
 use crate::task::cell::RunNotes;
 use crate::task::error::{catch, dispose};
 use crate::task::failures::{Failures, Hook};
@@ -72,7 +70,7 @@ pub(crate) enum Message {
 }
 
 pub(crate) struct Core {
-    pub(super) state: Watched<State>,
+    pub(super) state: RefCell<State>,
     turn: Turn,
     frame: Cell<u64>,
     /// Why the tasks that are being woken now are ready.
@@ -181,7 +179,7 @@ impl Core {
             replies.push(priority, Message::Reply(reply));
         });
         Rc::new(Self {
-            state: Watched::default(),
+            state: RefCell::default(),
             turn: Turn::default(),
             frame: Cell::new(0),
             waking_for: Cell::new(Reason::Woken),

@@ -11,15 +11,9 @@ use super::ready::{Entry, link};
 use super::turn::entry_after;
 use super::{Begun, Core, State};
 use crate::gate::{Step, Wish};
-use crate::policy::{Grant, Ground, Lane, Nanos, Reason, Seated, Verdict};
+use crate::policy::{Grant, Ground, Lane, Nanos, Seated, Verdict};
 use crate::task::cell::{TaskCell, Turned};
 use crate::task::slot::TaskKey;
-
-pub(in crate::executor) enum NotPlain {
-    /// The next turn is likely to be a repeat, which has a shorter way still.
-    Repeat,
-    Special,
-}
 
 impl State {
     /// The lane to serve, if there is nothing to do but give it plain turns.
@@ -32,69 +26,33 @@ impl State {
     }
 
     /// Begins the next turn of the lane that `plain_lane` gave, if it is a plain one that may start.
-    /// Otherwise it changes nothing. It leaves alone the `guest` of a `block_on`, and with
-    /// `spares` a task that is likely to have a shorter way.
+    /// Otherwise it changes nothing. It leaves alone the `guest` of a `block_on`.
     #[inline(always)]
     pub(in crate::executor) fn begin_plain_turn(
         &mut self,
         core: &Core,
         (lane, guest): (Lane, Option<TaskKey>),
-        spares: bool,
+
         now: Nanos,
-    ) -> Result<Begun, NotPlain> {
-        let key = self
-            .queues
-            .plain_front(lane)
-            .filter(|&key| Some(key) != guest)
-            .ok_or(NotPlain::Special)?;
+    ) -> Option<Begun> {
+        let key = self.queues.plain_front(lane).filter(|&key| Some(key) != guest)?;
         let slot = &mut self.tasks[key];
-        // The first turn of a tick has a grant of its own, which a run would give to all its turns.
-        let is_repeat = slot.habit().is_repeat() && lane.reason() != Reason::Woken;
-        if spares && self.running.grant == Grant::Slice && is_repeat {
-            return Err(NotPlain::Repeat);
-        }
         if !slot.refused.is_empty()
             || slot.slice.is_spent()
             || !self.groups.is_free_once_swept(slot)
         {
-            return Err(NotPlain::Special);
+            return None;
         }
         let site = slot.resumes_at();
         if super::pick::case((&self.budget, &self.sites), slot, site.0, now, Grant::Slice).judge()
             != Verdict::Go
         {
-            return Err(NotPlain::Special);
+            return None;
         }
         (self.running.start, self.running.elsewhere) = (now, (!site.1).then_some(site.0));
         core.turn.begin(key, slot.waiting_at(), site.1);
         self.queues.take_front(lane, slot);
-        Ok(Begun { key, cell: slot.begin_turn() })
-    }
-
-    /// A step of any task may start if it is sure to end before this, in a tick that ends at `end`.
-    /// While a group is paused, each has to be judged.
-    #[inline(always)]
-    pub(super) fn free_until(&self, end: Nanos) -> Nanos {
-        if self.groups.has_paused() { 0 } else { end }
-    }
-
-    /// Charges a run of repeats, which began after the turn numbered `before`. A last
-    /// turn that `is_unfinished` is left out.
-    #[inline(always)]
-    pub(super) fn end_run(
-        &mut self,
-        core: &Core,
-        (lane, before): (Lane, u64),
-        is_unfinished: bool,
-        (start, now): (Nanos, Nanos),
-    ) {
-        let turns = (core.turn.number() - before) as usize - usize::from(is_unfinished);
-        if turns > 0 {
-            let until = if is_unfinished { self.running.start } else { now };
-            self.tally.count_turns(turns);
-            self.queues.end_run(lane, until - start);
-            self.overdue.reset(lane);
-        }
+        Some(Begun { key, cell: slot.begin_turn() })
     }
 }
 
@@ -150,9 +108,6 @@ impl Core {
             state.criticals.note(key, slot);
             link((&mut state.queues, &mut state.groups), (key, slot), entry, self.frame())
                 .close(&mut state.tasks);
-            if is_repeat && !is_woken {
-                state.tasks[key].expect_repeat();
-            }
         }
         guard
     }

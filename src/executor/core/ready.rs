@@ -118,7 +118,7 @@ impl State {
         let slot = &self.tasks[key];
         if slot.errand == Errand::None && self.queues.position(slot).lane().is_some() {
             self.flush.woken_by_latest(&mut self.tasks[key].errand);
-            self.tasks[key].forget_habit();
+
             self.recall(core, key);
         }
     }

@@ -151,21 +151,6 @@ fn a_task_revises_its_own_estimate_after_two_needless_waits() {
 }
 
 #[test]
-fn the_quick_bound_is_never_below_what_is_expected() {
-    let (mut rig, mut random, mut bounds) = (Rig::new(None), fastrand::Rng::with_seed(1), 0);
-    for _ in 0..5_000 {
-        let (site, size) = (random.usize(..8).saturating_sub(5), random.u32(4..12));
-        rig.record(site, random.u64(..1 << size), random.u8(1..40));
-        let most = rig.history.at_most(rig.keys[site]).filter(|most| most.padded <= BUDGET);
-        if let Some(most) = most {
-            assert!(rig.expected(site) <= most.padded);
-            bounds += 1;
-        }
-    }
-    assert!(bounds > 1_000, "it gave only {bounds} bounds");
-}
-
-#[test]
 fn a_tiny_step_elsewhere_is_news_until_the_task_and_the_site_both_know_it() {
     for (shared, is_known) in [(5, true), (TINY, false)] {
         let mut task = Rig::new(Some(shared));

@@ -170,35 +170,6 @@ impl<T: Seated> Queues<T> {
         }
     }
 
-    /// Begins a run of `pass_front`. Nothing else may change the lane until its last call.
-    pub(crate) fn begin_run(&self, tasks: &mut Arena<T>, lane: Lane, next_frame: bool) {
-        self.root.queues[lane].line_up(tasks, next_frame);
-    }
-
-    /// Moves the task that `plain_front` gave to the back of its lane, now or for the `next_frame`.
-    /// `end_run` must follow.
-    #[inline(always)]
-    pub(crate) fn pass_front(
-        &mut self,
-        lane: Lane,
-        (key, task): (Key<T>, &mut T),
-        next_frame: bool,
-    ) {
-        let (seat, queue) = (task.seat_mut(), &mut self.root.queues[lane]);
-        if next_frame {
-            (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
-            queue.defer(task, key);
-        } else {
-            queue.rotate(task, key);
-        }
-    }
-
-    /// Charges a run of turns of tasks that `plain_front` gave.
-    pub(crate) fn end_run(&mut self, lane: Lane, cost: Nanos) {
-        self.root.precedence.charge(lane, cost);
-        self.count_out(None, lane, 0);
-    }
-
     /// Passes over the chosen task, whose `step` does not fit in `room`. It keeps its place.
     pub(crate) fn hold(
         &mut self,

@@ -89,24 +89,6 @@ impl<T: Seated> Queue<T> {
         self.next_frame.link_back(task, key)
     }
 
-    /// Prepares for a run of `rotate`, or of `defer` if the tasks will wait for the `next_frame`.
-    pub(super) fn line_up(&self, tasks: &mut Arena<T>, next_frame: bool) {
-        if next_frame { &self.next_frame } else { &self.ready }.line_up(tasks, &self.ready);
-    }
-
-    /// Moves the task that `front` gave to the back.
-    #[inline(always)]
-    pub(super) fn rotate(&mut self, task: &T, key: Key<T>) {
-        self.ready.rotate(task, key);
-    }
-
-    /// Makes the task that `front` gave wait for the next frame.
-    #[inline(always)]
-    pub(super) fn defer(&mut self, task: &T, key: Key<T>) {
-        (self.len, self.next_frame_len) = (self.len - 1, self.next_frame_len + 1);
-        self.next_frame.take_over(&mut self.ready, task, key);
-    }
-
     /// Gives a task its place again that was stopped in its turn, before `step`.
     pub(super) fn put_back(&mut self, tasks: &mut Arena<T>, key: Key<T>, step: (SiteKey, Nanos)) {
         self.len += 1;
