@@ -6,7 +6,7 @@
 mod held;
 mod passage;
 mod refusals;
-mod stride;
+
 mod turn;
 mod wakeups;
 
@@ -110,20 +110,9 @@ impl Gate {
     /// Lets the branch go on if the budget allows. Otherwise it will be polled again when it does.
     #[inline(always)]
     pub(crate) fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, cause: Cause) -> Poll<()> {
-        let passed = match self.request.progress {
-            Progress::Fresh => core.turn().pass_in_stride(self.request.at, core.clock()),
-            Progress::Idle | Progress::Refused => cause != Cause::Probe && self.pass_admitted(core),
-        };
+        let has_waited = self.request.progress != Progress::Fresh;
+        let passed = has_waited && cause != Cause::Probe && self.pass_admitted(core);
         if passed { Poll::Ready(()) } else { self.pass_slowly(core, cx.waker(), cause) }
-    }
-
-    /// The fast path of `pass` for a loop of tiny steps. It needs no [`Gate::in_task`], as there is
-    /// no stride outside a turn.
-    #[inline(always)]
-    pub(crate) fn pass_in_stride(&self) -> bool {
-        let Request { at, progress, .. } = self.request;
-        progress == Progress::Fresh
-            && current::with(|core| core.is_some_and(|it| it.turn().pass_in_stride(at, it.clock())))
     }
 
     /// The fast path of `pass` for an await that has waited, if the turn was begun for it.
@@ -141,7 +130,6 @@ impl Gate {
         let now = core.now();
         if self.request.progress == Progress::Fresh && core.turn().pass_again(self.request.at, now)
         {
-            core.turn().begin_stride(core.clock());
             return Poll::Ready(());
         }
         self.bind(core);

@@ -5,20 +5,17 @@
 //!
 //! - A yield that is polled with the task's own waker stores no waker, and only leaves a [`Wish`].
 //!   If nothing wakes the task, the executor's check just before its next turn serves as the gate's.
-//! - After a tiny step at the same line, the check is one comparison with a limit. From the second such
-//!   step on it is made in a [`Stride`], if the clock has a counter that it believes.
+//! - After a tiny step at the same line, the check is one comparison with a limit.
 
 use std::cell::Cell;
 use std::panic::Location;
 use std::ptr;
 use std::task::Waker;
 
-use super::stride::Stride;
 use crate::policy::{Nanos, TINY};
 use crate::report::Line;
 use crate::task::lending::PartyKey;
 use crate::task::slot::TaskKey;
-use crate::time::clock::Clock;
 
 /// When the running task wants its next turn. The soonest wish wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -58,8 +55,6 @@ pub(crate) struct Turn {
     /// Until this, the running step has also been tiny, so there is nothing to learn from it. It is
     /// zero outside a turn.
     limit: Cell<Nanos>,
-    /// While it is open, it stands in for `repeat_start` and `limit`.
-    stride: Stride,
     /// The `Expedite` that is being polled.
     lender: Cell<Option<PartyKey>>,
 }
@@ -78,7 +73,7 @@ impl Default for Turn {
             repeat_start: Cell::new(0),
             stop: Cell::new(0),
             limit: Cell::new(0),
-            stride: Stride::default(),
+
             lender: Cell::new(None),
         }
     }
@@ -177,7 +172,6 @@ impl Turn {
     /// Passes a loop's await after a tiny step, while there is time for another.
     #[inline]
     pub(super) fn pass_again(&self, at: Line, now: Nanos) -> bool {
-        self.end_stride();
         let pass = now < self.limit.get() && ptr::eq(self.step_at.get(), at);
         if pass {
             self.note_repeat(now);
@@ -189,24 +183,6 @@ impl Turn {
     fn note_repeat(&self, start: Nanos) {
         self.repeat_start.set(start);
         self.limit.set(self.stop.get().min(start + TINY));
-    }
-
-    /// Opens `pass_in_stride`, after `pass_again` has passed.
-    pub(super) fn begin_stride(&self, clock: &Clock) {
-        if let Some(anchor) = clock.anchor() {
-            self.stride.open(self.step_at.get(), anchor, self.stop.get());
-        }
-    }
-
-    /// A quicker `pass_again`, which may say no where that says yes.
-    #[inline(always)]
-    pub(super) fn pass_in_stride(&self, at: Line, clock: &Clock) -> bool {
-        self.stride.pass(at, clock)
-    }
-
-    #[inline]
-    fn end_stride(&self) {
-        self.stride.close().into_iter().for_each(|start| self.note_repeat(start));
     }
 
     /// Notes a step that the whole gate has let start `at` a line, and that may repeat until `stop`.
@@ -227,7 +203,7 @@ impl Turn {
         if self.admission.get() == Admission::Open {
             self.admission.set(Admission::None);
         }
-        self.end_stride();
+
         self.stop.set(0);
         self.limit.set(0);
     }

@@ -59,10 +59,6 @@ impl Groups {
         self.marks(slot.group()).standing(slot.serial())
     }
 
-    pub(crate) fn has_paused(&self) -> bool {
-        self.paused > 0
-    }
-
     /// Whether a live task may run, given that no group is being swept. That mostly needs no look at
     /// its group.
     #[inline(always)]

@@ -48,21 +48,13 @@ impl Future for YieldIfNeeded {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        if !self.gate.pass_in_stride() {
-            ready!(self.poll_slowly(cx));
-        }
+        ready!(Gate::in_task("yield_if_needed", self.gate.at(), |core| self.gate.pass(
+            core,
+            cx,
+            Cause::Plain
+        )));
         self.done = true;
         Poll::Ready(())
-    }
-}
-
-impl YieldIfNeeded {
-    #[inline(never)]
-    #[track_caller]
-    fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
-        Gate::in_task("yield_if_needed", self.gate.at(), |core| {
-            self.gate.pass(core, cx, Cause::Plain)
-        })
     }
 }
 

@@ -205,11 +205,6 @@ impl Core {
         self.clock.now()
     }
 
-    #[inline(always)]
-    pub(crate) fn clock(&self) -> &Clock {
-        &self.clock
-    }
-
     /// The number of the current frame.
     #[inline(always)]
     pub(crate) fn frame(&self) -> u64 {

@@ -1,6 +1,5 @@
 //! The clock that budgets are measured on.
 
-mod anchor;
 #[cfg(test)]
 mod machine;
 mod manual;
@@ -11,9 +10,8 @@ mod tests;
 
 use std::time::Duration;
 
-pub(crate) use anchor::Anchor;
 pub use manual::ManualClock;
-use real::{LEASE, RealClock};
+use real::RealClock;
 
 use crate::Instant;
 use crate::policy::{NEVER, Nanos};
@@ -43,26 +41,6 @@ impl Clock {
         match self {
             Self::Real(clock) => clock.now(),
             Self::Manual(clock) => clock.read(),
-        }
-    }
-
-    /// The bare counter, which means something only beside an [`Anchor`].
-    #[inline(always)]
-    pub(crate) fn count(&self) -> u64 {
-        match self {
-            Self::Real(clock) => clock.count(),
-            Self::Manual(clock) => clock.read(),
-        }
-    }
-
-    /// The present, unless the counter cannot be believed.
-    pub(crate) fn anchor(&self) -> Option<Anchor> {
-        match self {
-            Self::Real(clock) => clock.anchor(),
-            Self::Manual(clock) => {
-                let time = clock.read();
-                Some(Anchor { count: time, time, scale: 1 << 32, reach: LEASE })
-            }
         }
     }
 

@@ -11,9 +11,9 @@ use std::cell::Cell;
 
 #[cfg(test)]
 use super::machine::Source;
+use super::nanos;
 #[cfg(not(test))]
 use super::source::Source;
-use super::{Anchor, nanos};
 use crate::Instant;
 use crate::policy::{NEVER, Nanos};
 
@@ -90,31 +90,10 @@ impl RealClock {
         self.source.instant()
     }
 
-    #[inline(always)]
-    pub(super) fn count(&self) -> u64 {
-        self.source.count()
-    }
-
-    /// It reaches to the end of the lease.
-    pub(super) fn anchor(&self) -> Option<Anchor> {
-        if self.lease_end.get() == 0 {
-            return None;
-        }
-        let count = self.count();
-        let time = self.time_at(count);
-        let reach = self.lease_end.get().checked_sub(time).filter(|_| self.last.get() <= time)?;
-        Some(Anchor { count, time, scale: self.scale, reach }).filter(|_| self.scale > 0)
-    }
-
     /// The time according to the counter.
     #[inline(always)]
     fn counted(&self) -> Nanos {
-        self.time_at(self.count())
-    }
-
-    #[inline(always)]
-    fn time_at(&self, count: u64) -> Nanos {
-        let scaled = (u128::from(count) * u128::from(self.scale)) >> 32;
+        let scaled = (u128::from(self.source.count()) * u128::from(self.scale)) >> 32;
         (scaled as Nanos).wrapping_add(self.offset.get())
     }
 
