@@ -43,12 +43,7 @@ impl Idle {
 
 /// **No job waits while a worker that could take it sleeps**, unless another is coming for it. Each
 /// change to the jobs upsets that by one job at most, so one [`call`](Self::call) restores it.
-#[repr(C)] // A job that finds the queue empty touches only the cache line of the lock.
 pub(super) struct Queue<K> {
-    /// A job that is the only one: its priority, its serial number and itself.
-    lone: Option<(Priority, u64, Work<K>)>,
-    /// How many are in `jobs`. Zero while there is a `lone` one.
-    backlog: usize,
     /// By role.
     idle: [Idle; 2],
     pub(super) closed: bool,
@@ -61,42 +56,22 @@ pub(super) struct Queue<K> {
 impl<K: Copy> Queue<K> {
     pub(super) fn new() -> Self {
         let (idle, jobs) = Default::default();
-        Self { lone: None, backlog: 0, idle, closed: false, vouchers: 0, jobs }
+        Self { idle, closed: false, vouchers: 0, jobs }
     }
 
     pub(super) fn len_for(&self, role: Role) -> usize {
-        match &self.lone {
-            Some((priority, ..)) => role.priorities().contains(priority).into(),
-            None if self.backlog == 0 => 0,
-            None => role.priorities().iter().map(|&priority| self.jobs[priority].len()).sum(),
-        }
+        role.priorities().iter().map(|&priority| self.jobs[priority].len()).sum()
     }
 
     pub(super) fn insert(&mut self, priority: Priority, serial: u64, work: Work<K>) {
-        if self.lone.is_none() && self.backlog == 0 {
-            self.lone = Some((priority, serial, work));
-        } else {
-            self.file_lone();
-            self.jobs[priority].insert(serial, work);
-            self.backlog += 1;
-        }
-    }
-
-    /// Puts the lone job with the others.
-    fn file_lone(&mut self) {
-        if let Some((priority, serial, work)) = self.lone.take() {
-            self.jobs[priority].insert(serial, work);
-            self.backlog += 1;
-        }
+        self.jobs[priority].insert(serial, work);
     }
 
     pub(super) fn remove(&mut self, priority: Priority, serial: u64) -> Option<Work<K>> {
-        self.file_lone();
-        self.jobs[priority].remove(&serial).inspect(|_| self.backlog -= 1)
+        self.jobs[priority].remove(&serial)
     }
 
     pub(super) fn remove_all(&mut self, mut unwanted: impl FnMut(K) -> bool) -> Vec<Work<K>> {
-        self.file_lone();
         let mut removed = Vec::new();
         for priority in Priority::ALL {
             let picked = self.jobs[priority].iter().filter(|(_, work)| unwanted(work.key()));
@@ -107,12 +82,7 @@ impl<K: Copy> Queue<K> {
     }
 
     pub(super) fn take_best(&mut self, role: Role) -> Option<(Priority, Work<K>)> {
-        if self.backlog == 0 {
-            let lone = self.lone.take_if(|(priority, ..)| role.priorities().contains(priority));
-            return lone.map(|(priority, _, work)| (priority, work));
-        }
-        let best = role.priorities().iter().find_map(|&p| Some((p, self.jobs[p].pop_first()?.1)));
-        best.inspect(|_| self.backlog -= 1)
+        role.priorities().iter().find_map(|&p| Some((p, self.jobs[p].pop_first()?.1)))
     }
 
     /// Takes the job with this serial number or, if that has gone, the one that would run last.

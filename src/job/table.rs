@@ -56,8 +56,6 @@ pub(crate) struct JobSlot {
     priority: Priority,
     own_priority: Priority,
     party: Option<PartyKey>,
-    /// A task that waits for it with only a note, and no edge to its party.
-    noted_by: Option<TaskRef>,
     /// With no pool: the hidden task that will run it.
     runner: Option<TaskKey>,
     has_handle: bool,
@@ -123,7 +121,7 @@ impl JobSlot {
 pub(crate) struct Settled {
     pub(crate) waker: Option<Waker>,
     pub(crate) party: Option<PartyKey>,
-    pub(crate) noted_by: Option<TaskRef>,
+
     /// The result, if there is no handle to take it.
     pub(crate) unwanted: Option<JobResult>,
 }
@@ -133,8 +131,6 @@ pub(crate) struct Jobs {
     all: Arena<JobSlot>,
     /// Outstanding jobs, by the serial numbers of their owner and themselves.
     by_owner: BTreeMap<(u64, u64), JobKey>,
-    /// The last entry for `by_owner`. A job that is over before the next begins never gets there.
-    newest: Option<((u64, u64), JobKey)>,
     outstanding: usize,
     away: usize,
 }
@@ -159,8 +155,7 @@ impl Jobs {
 
     /// The outstanding jobs of the task with serial number `owner`.
     pub(crate) fn of(&self, owner: u64) -> Vec<JobKey> {
-        let older = self.by_owner.range((owner, 0)..=(owner, u64::MAX)).map(|(_, &key)| key);
-        older.chain(self.newest.filter(|((of, _), _)| *of == owner).map(|(_, key)| key)).collect()
+        self.by_owner.range((owner, 0)..=(owner, u64::MAX)).map(|(_, &key)| key).collect()
     }
 
     /// Adds a job that is `Kept`. `work` is given its key.
@@ -172,7 +167,7 @@ impl Jobs {
     ) -> JobKey {
         let key = self.all.next_key();
         if let Some(owner) = identity.owner {
-            self.by_owner.extend(self.newest.replace(((owner.serial, identity.serial), key)));
+            self.by_owner.insert((owner.serial, identity.serial), key);
         }
         self.outstanding += 1;
         let work = work(key);
@@ -183,7 +178,7 @@ impl Jobs {
             priority,
             own_priority: priority,
             party: None,
-            noted_by: None,
+
             runner: None,
             has_handle: true,
             must_finish: false,
@@ -230,19 +225,17 @@ impl Jobs {
         self.advance(key, Stage::Abandoned);
         self.outstanding -= 1;
         let job = &mut self.all[key];
-        if self.newest.take_if(|(_, newest)| *newest == key).is_none()
-            && let Some(owner) = job.identity.owner
-        {
+        if let Some(owner) = job.identity.owner {
             self.by_owner.remove(&(owner.serial, job.identity.serial));
         }
-        let (waker, party, noted_by) = (job.waker.take(), job.party.take(), job.noted_by.take());
+        let (waker, party) = (job.waker.take(), job.party.take());
         job.receipt = None;
         if !job.has_handle {
             self.all.remove(key);
-            return Settled { waker, party, noted_by, unwanted: result };
+            return Settled { waker, party, unwanted: result };
         }
         job.stage = result.map_or(Stage::Abandoned, Stage::Done);
-        Settled { waker, party, noted_by, unwanted: None }
+        Settled { waker, party, unwanted: None }
     }
 
     /// Forgets a job that is no longer outstanding. Dropping it drops any result.
@@ -262,7 +255,7 @@ impl Jobs {
     /// Ends the handle's claim on an outstanding job. Returns its waker, to be dropped.
     pub(crate) fn release(&mut self, key: JobKey) -> Option<Waker> {
         let job = &mut self.all[key];
-        (job.has_handle, job.noted_by) = (false, None);
+        job.has_handle = false;
         job.interest().inspect(|it| if job.must_finish { it.detach() } else { it.cancel() });
         job.waker.take()
     }
@@ -279,25 +272,6 @@ impl Jobs {
 
     pub(crate) fn party(&mut self, key: JobKey, add: impl FnOnce() -> PartyKey) -> PartyKey {
         *self.all[key].party.get_or_insert_with(add)
-    }
-
-    /// Whether `key` is a job that `task` waits for with only a note.
-    pub(crate) fn is_noted_by(&self, key: JobKey, task: TaskRef) -> bool {
-        self.all.get(key).is_some_and(|job| job.noted_by == Some(task))
-    }
-
-    /// Makes `task` the first to wait for the job, if none has yet. Says whether it did.
-    pub(crate) fn note(&mut self, key: JobKey, task: TaskRef) -> bool {
-        let job = &mut self.all[key];
-        let is_first = job.party.is_none() && job.noted_by.is_none();
-        if is_first {
-            job.noted_by = Some(task);
-        }
-        is_first
-    }
-
-    pub(crate) fn forget_note(&mut self, key: JobKey) {
-        self.all[key].noted_by = None;
     }
 
     /// Who may lend to it, and its own priority.

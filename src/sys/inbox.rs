@@ -12,12 +12,9 @@ use crate::task::error::{catch, dispose};
 /// Tells a sleeping game loop that a tick is needed.
 pub(crate) type Bell = Box<dyn Fn() + Send + Sync>;
 
-#[repr(C)] // A message that finds the inbox empty touches only the cache line of the lock.
 struct Mail<M> {
-    /// A message that came when there was no other. It is older than any in `queues`.
-    first: Option<(Priority, M)>,
-    /// The priorities that have messages in `queues`.
-    queued: PrioritySet,
+    /// The priorities that have messages.
+    occupied: PrioritySet,
     /// The executor's thread is blocked in `wait`.
     blocked: bool,
     /// The executor is between ticks, and the bell has not rung since the last.
@@ -27,37 +24,18 @@ struct Mail<M> {
 }
 
 impl<M> Mail<M> {
-    fn occupied(&self) -> PrioritySet {
-        let mut occupied = self.queued;
-        self.first.iter().for_each(|&(priority, _)| occupied.set(priority, true));
-        occupied
-    }
-
-    fn len_of(&self, priority: Priority) -> usize {
-        let first = self.first.as_ref().is_some_and(|first| first.0 == priority);
-        usize::from(first) + self.queues[priority].len()
-    }
-
     fn push(&mut self, priority: Priority, message: M) {
-        if self.occupied().is_empty() {
-            self.first = Some((priority, message));
-        } else {
-            self.queues[priority].push(message);
-            self.queued.set(priority, true);
-        }
+        self.queues[priority].push(message);
+        self.occupied.set(priority, true);
     }
 
     fn pop(&mut self, priority: Priority) -> Option<M> {
-        if let Some((_, message)) = self.first.take_if(|first| first.0 == priority) {
-            return Some(message);
-        }
         let message = self.queues[priority].pop();
-        self.queued.set(priority, !self.queues[priority].is_empty());
+        self.occupied.set(priority, !self.queues[priority].is_empty());
         message
     }
 }
 
-#[repr(C, align(64))]
 pub(crate) struct Inbox<M> {
     /// A copy of `Mail::occupied` that a tick can check between turns without the lock. A stale
     /// value only delays: every decision to sleep is made under the lock.
@@ -70,8 +48,7 @@ pub(crate) struct Inbox<M> {
 impl<M> Inbox<M> {
     pub(crate) fn new(bell: Option<Bell>) -> Self {
         let mail = Mail {
-            first: None,
-            queued: PrioritySet::default(),
+            occupied: PrioritySet::default(),
             blocked: false,
             bell_armed: true,
             closed: false,
@@ -97,7 +74,7 @@ impl<M> Inbox<M> {
 
     fn deliver(&self, mut mail: sync::MutexGuard<'_, Mail<M>>, priority: Priority, message: M) {
         mail.push(priority, message);
-        self.occupied.store(mail.occupied().0, Ordering::Relaxed);
+        self.occupied.store(mail.occupied.0, Ordering::Relaxed);
         let blocked = std::mem::take(&mut mail.blocked);
         let ring = std::mem::take(&mut mail.bell_armed);
         drop(mail);
@@ -121,19 +98,19 @@ impl<M> Inbox<M> {
         }
         let mut mail = lock(&self.mail);
         let message = mail.pop(priority)?;
-        self.occupied.store(mail.occupied().0, Ordering::Relaxed);
-        Some((message, mail.len_of(priority)))
+        self.occupied.store(mail.occupied.0, Ordering::Relaxed);
+        Some((message, mail.queues[priority].len()))
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.occupied().iter().map(|priority| lock(&self.mail).len_of(priority)).sum()
+        self.occupied().iter().map(|priority| lock(&self.mail).queues[priority].len()).sum()
     }
 
     /// Blocks until there is a message, or for at most `timeout`. It may return early.
     pub(crate) fn wait(&self, timeout: Option<Duration>) {
         let listener = self.arrived.listen();
         let mut mail = lock(&self.mail);
-        if mail.occupied().is_empty() {
+        if mail.occupied.is_empty() {
             mail.blocked = true;
             drop(mail);
             sync::block(listener, timeout);
@@ -156,7 +133,7 @@ impl<M> Inbox<M> {
     pub(crate) fn end_tick(&self) {
         if self.bell.is_some() {
             let mut mail = lock(&self.mail);
-            let missed = !mail.occupied().is_empty();
+            let missed = !mail.occupied.is_empty();
             mail.bell_armed = !missed && !mail.closed;
             if missed && !mail.closed {
                 drop(mail);

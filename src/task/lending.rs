@@ -2,8 +2,6 @@
 //!
 //! A task lends its priority to each `Expedite` that it polls. Every party passes on what is lent to
 //! it, to all that it waits for. So plain awaits are recorded too, though alone they lend nothing.
-//!
-//! The commonest, a task's wait for one job, is only a *note* until something is lent to that task.
 
 use std::mem;
 
@@ -34,8 +32,6 @@ pub(crate) struct Party {
     lent: Option<Priority>,
     awaits: List<Edge, Outgoing>,
     awaited_by: List<Edge, Incoming>,
-    /// The last job for which it has waited without an edge. That may have ended.
-    note: Option<JobKey>,
     /// It is in `Lending::affected`.
     affected: bool,
 }
@@ -66,31 +62,12 @@ pub(crate) struct Lending {
 impl Lending {
     pub(crate) fn add(&mut self, role: Role) -> PartyKey {
         let (awaits, awaited_by) = Default::default();
-        self.parties.insert(Party {
-            role,
-            lent: None,
-            awaits,
-            awaited_by,
-            note: None,
-            affected: false,
-        })
+        self.parties.insert(Party { role, lent: None, awaits, awaited_by, affected: false })
     }
 
     /// The higher of `own` and what is lent to `party`.
     pub(crate) fn priority_of(&self, party: Option<PartyKey>, own: Priority) -> Priority {
         party.and_then(|party| self.parties[party].lent).map_or(own, |lent| lent.or_higher(own))
-    }
-
-    pub(crate) fn has_loan(&self, party: PartyKey) -> bool {
-        self.parties[party].lent.is_some()
-    }
-
-    pub(crate) fn note(&self, party: PartyKey) -> Option<JobKey> {
-        self.parties[party].note
-    }
-
-    pub(crate) fn set_note(&mut self, party: PartyKey, job: JobKey) {
-        self.parties[party].note = Some(job);
     }
 
     /// A task or job whose loan has changed since the last call.

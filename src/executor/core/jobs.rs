@@ -118,9 +118,6 @@ impl Core {
         }
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
-        if let Some(task) = settled.noted_by.and_then(|task| state.find_live(task)) {
-            state.owe_turn(self, task, info.spawned_at);
-        }
         // Inside a shared future it has other awaiters than the one that polled it last.
         state.end_party(self, settled.party, |state, task| {
             state.owe_turn(self, task, info.spawned_at)

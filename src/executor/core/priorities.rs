@@ -60,10 +60,6 @@ impl State {
         *slot.party.get_or_insert_with(|| self.lending.add(role))
     }
 
-    fn party_of_job(&mut self, job: JobKey) -> PartyKey {
-        self.jobs.party(job, || self.lending.add(Role::Job(job)))
-    }
-
     /// Notes that the innermost `Expedite`, or else the running task, waits for `party`.
     pub(super) fn await_party(&mut self, core: &Core, party: PartyKey) {
         let Some(task) = core.turn.task() else { return };
@@ -74,34 +70,8 @@ impl State {
 
     /// `await_party` for a job.
     pub(super) fn await_job_party(&mut self, core: &Core, job: JobKey) {
-        if core.turn.lender().is_some() || !self.note_wait(core.turn.key(), job) {
-            let party = self.party_of_job(job);
-            self.await_party(core, party);
-        }
-    }
-
-    /// Records a task's wait for a job as a note, if that will do. Says whether it did.
-    fn note_wait(&mut self, key: TaskKey, job: JobKey) -> bool {
-        let (party, task) = (self.party_of(key), self.task_ref(key));
-        if let Some(noted) = self.noted_job(key) {
-            return noted == job;
-        }
-        self.lending.set_note(party, job);
-        !self.lending.has_loan(party) && self.jobs.note(job, task)
-    }
-
-    /// The job that a task waits for with only a note.
-    fn noted_job(&self, key: TaskKey) -> Option<JobKey> {
-        let job = self.lending.note(self.tasks[key].party?)?;
-        self.jobs.is_noted_by(job, self.task_ref(key)).then_some(job)
-    }
-
-    /// Turns a task's note into an edge, along which its loan can pass.
-    fn link_noted_job(&mut self, key: TaskKey) {
-        let Some(job) = self.noted_job(key) else { return };
-        self.jobs.forget_note(job);
-        let (from, to) = (self.party_of(key), self.party_of_job(job));
-        self.lending.link(from, to);
+        let party = self.jobs.party(job, || self.lending.add(Role::Job(job)));
+        self.await_party(core, party);
     }
 
     /// Removes the party of a task or job that has ended, and then visits each task that awaited it.
@@ -129,10 +99,7 @@ impl State {
     fn apply_loans(&mut self, core: &Core) {
         while let Some(role) = self.lending.pop_changed() {
             match role {
-                Role::Task(key, _) => {
-                    self.link_noted_job(key);
-                    self.update_task_priority(core, key);
-                }
+                Role::Task(key, _) => self.update_task_priority(core, key),
                 Role::Job(key) => self.update_job_priority(core, key),
                 Role::Expedite => {}
             }
