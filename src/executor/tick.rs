@@ -298,7 +298,7 @@ impl<'a, 'g> Tick<'a, 'g> {
     fn report(&mut self, kind: TickKind) -> FrameReport {
         let core = self.core;
         let deferred = if kind == TickKind::Phase { self.left_over } else { core.backlog() };
-        if cfg!(debug_assertions) {
+        if cfg!(all(feature = "_invariants", debug_assertions)) {
             core.check_invariants();
         }
         self.read_clock();

@@ -1,10 +1,10 @@
-//! The core's invariants, which debug builds check after each tick.
+//! The core's invariants, which this project's own tests check after each tick.
 
 use super::{Core, State};
 use crate::policy::{Position, Priority, Seated};
 use crate::task::slot::{Handle, Life, Slot};
 
-/// A larger game is checked in fewer ticks, so that a debug build stays playable.
+/// A larger game is checked in fewer ticks, so that its test stays quick.
 const TASKS_PER_TICK: usize = 64;
 
 impl Core {
