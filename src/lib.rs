@@ -61,45 +61,34 @@
 
 #![deny(unsafe_code)]
 
-mod collections;
-mod executor;
-mod gate;
-mod group;
-mod job;
-mod loan;
+mod base;
+mod core;
+mod drive;
+mod handle;
 mod policy;
+mod pool;
 mod report;
-mod sys;
-mod task;
 mod time;
 mod wait;
 
 #[cfg(any(doc, doctest))]
 pub mod manual;
 
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-pub use std::time::Instant;
-
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-pub use web_time::Instant;
-
-pub use executor::{Builder, Executor};
-pub use group::{Group, Join};
-pub use job::Job;
-pub use job::work::job_cancelled;
-pub use loan::Loan;
-pub use policy::Priority;
+pub use base::error::TaskError;
+pub use base::loan::Loan;
+pub use base::{Instant, Priority};
+pub use drive::{Builder, Executor};
+pub use handle::{Group, Job, Remote, RemoteTask, Spawner, Task, spawn, spawn_blocking};
+pub use pool::work::job_cancelled;
 pub use report::costs::CostTable;
 pub use report::frame::{FrameReport, SlowPoll};
 pub use report::info::{TaskInfo, TaskState};
-pub use task::error::TaskError;
-pub use task::{Remote, RemoteTask, Spawner, Task, spawn, spawn_blocking};
 pub use time::clock::ManualClock;
 pub use time::game_time::Frame;
 pub use time::pacer::Pacer;
 pub use wait::{
-    Acquire, Broadcast, BroadcastWait, Expedite, ForEachPaced, Frames, Interval, Paced, Permit,
-    Phase, PhaseWait, Semaphore, Sleep, Subscription, TimedOut, Timeout, Tween, WaitUntil,
+    Acquire, Broadcast, BroadcastWait, Expedite, ForEachPaced, Frames, Interval, Join, Paced,
+    Permit, Phase, PhaseWait, Semaphore, Sleep, Subscription, TimedOut, Timeout, Tween, WaitUntil,
     YieldFrame, YieldIfNeeded, YieldNow, current_frame, expedite, for_each_paced, frames, interval,
     paced, sleep, sleep_until, time_left, timeout, tween, wait_until, yield_frame, yield_if_needed,
     yield_now,

@@ -3,7 +3,9 @@
 //! The executor asks before a turn, a phase asks for each waiter, and the gate asks at each await.
 //! They differ only in the facts that they put in the [`Case`].
 
-use super::{Expected, Nanos};
+use crate::base::Nanos;
+
+use super::Expected;
 
 /// What a step is excused from. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,7 +92,7 @@ impl Case {
 mod tests {
     use super::Verdict::*;
     use super::*;
-    use crate::policy::NEVER;
+    use crate::base::NEVER;
 
     const GRANTS: [Grant; 5] =
         [Grant::Nothing, Grant::Slice, Grant::Margin, Grant::Cost, Grant::Deadline];

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::{Grant, NEVER, Nanos, PerPriority, Priority};
+use crate::base::{NEVER, Nanos, PerPriority, Priority};
+
+use super::Grant;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum TickKind {

@@ -10,7 +10,9 @@
 //! Room that is kept free for an outlier is wasted while none comes, and on a busy machine the
 //! outlier may be the OS. So a rare one gets half the budget at most, and none if it could never fit.
 
-use super::{Nanos, TINY};
+use crate::base::Nanos;
+
+use super::TINY;
 
 /// A window closes after this many times its largest cost.
 const WINDOW_PEAKS: u32 = 16;
@@ -235,7 +237,7 @@ fn narrow(nanos: Nanos) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::NEVER;
+    use crate::base::NEVER;
 
     fn after(costs: impl IntoIterator<Item = Nanos>) -> Estimate {
         let mut estimate = Estimate::default();

@@ -1,6 +1,8 @@
 //! One task's own costs, beside those that it shares with other tasks at the same sites.
 
-use super::{Estimate, Expected, NEVER, Nanos, Site, SiteKey, Trial};
+use crate::base::{NEVER, Nanos};
+
+use super::{Estimate, Expected, Site, SiteKey, Trial};
 
 /// Steps elsewhere, in a row, after which the remembered site is taken to be behind the task.
 const PATIENCE: u8 = 8;

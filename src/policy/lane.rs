@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Priority;
+use crate::base::Priority;
 
 /// Why a task is ready. Within a priority, earlier reasons go first, up to a share of the time.
 #[derive(Clone, Copy, Debug, PartialEq)]

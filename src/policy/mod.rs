@@ -10,7 +10,6 @@ mod history;
 mod lane;
 mod overdue;
 mod precedence;
-mod priority;
 mod queues;
 mod shares;
 mod sites;
@@ -22,19 +21,13 @@ pub(crate) use estimate::{Estimate, Expected, Trial};
 pub(crate) use history::History;
 pub(crate) use lane::{Lane, LaneSet, Reason};
 pub(crate) use overdue::Overdue;
-pub use priority::Priority;
-pub(crate) use priority::{PerPriority, PrioritySet};
 pub(crate) use queues::{
     AccountKey, Cleanup, Ground, Position, Queued, Queues, Search, Seat, Seated,
 };
 pub(crate) use sites::{Counts, Site, SiteKey, SiteKind, Sites};
 pub(crate) use slice::Slice;
 
-/// A point in time or a length of time, in nanoseconds.
-pub(crate) type Nanos = u64;
-
-/// No deadline, or no limit.
-pub(crate) const NEVER: Nanos = Nanos::MAX;
+use crate::base::Nanos;
 
 /// Steps shorter than this are checked against the deadline, but not learned from one by one.
 pub(crate) const TINY: Nanos = 1_000;

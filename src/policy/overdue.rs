@@ -5,8 +5,9 @@
 //! small steps that fill the gaps do not hide a large one that never fits.
 
 use super::lane::PerLane;
-use super::{Lane, LaneSet, Nanos};
-use crate::collections::Key;
+use super::{Lane, LaneSet};
+use crate::base::Nanos;
+use crate::base::collections::Key;
 
 struct Watch<T> {
     task: Key<T>,

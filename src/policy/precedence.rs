@@ -3,8 +3,10 @@
 //! Earlier lanes go first. But a lane that they leave waiting earns credit for the time that they
 //! use, and spends that ahead of them in the next tick. So it gets an eighth of the time at least.
 
+use crate::base::Nanos;
+
 use super::lane::{LaneSet, PerLane};
-use super::{Lane, Nanos, Reason};
+use super::{Lane, Reason};
 
 /// Earlier lanes get this many times as much as one that waits behind them.
 const LEAD: Nanos = 7;

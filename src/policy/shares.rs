@@ -3,7 +3,7 @@
 //! Both are settled only when they are looked at, against a running total of the time that ticks
 //! have offered. So a tick does not visit the groups that have nothing to do.
 
-use super::{NEVER, Nanos};
+use crate::base::{NEVER, Nanos};
 
 /// The most that one group can owe, so that a hiccup or a breakpoint is soon forgiven.
 const MAX_DEBT: Nanos = 32_000_000;

@@ -6,9 +6,9 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::{Index, IndexMut};
 use std::ptr;
 
-use super::{Estimate, GOLDEN, Nanos, Trial};
-use crate::collections::{Arena, Key};
-use crate::report::Line;
+use super::{Estimate, GOLDEN, Trial};
+use crate::base::collections::{Arena, Key};
+use crate::base::{Line, Nanos};
 
 pub(crate) type SiteKey = Key<Site>;
 

@@ -1,6 +1,6 @@
 //! How tasks of one lane take turns: deficit round robin.
 
-use super::{NEVER, Nanos};
+use crate::base::{NEVER, Nanos};
 
 /// A slice this long, about two seconds, never ends.
 const ENDLESS: i32 = i32::MAX;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use super::Line;
-use crate::policy::{Counts, NEVER, Nanos, Site, SiteKind};
+use crate::base::{Line, NEVER, Nanos};
+use crate::policy::{Counts, Site, SiteKind};
 
 /// What the steps after each await have cost, from [`Executor::cost_table`](crate::Executor::cost_table).
 ///

@@ -4,8 +4,8 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::report::Line;
-use crate::report::name::{Name, Who};
+use crate::base::Line;
+use crate::base::name::{Name, Who};
 
 /// What one tick did.
 ///

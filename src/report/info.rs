@@ -4,9 +4,8 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::policy::Priority;
-use crate::report::Line;
-use crate::report::name::{Name, Who};
+use crate::base::name::{Name, Who};
+use crate::base::{Line, Priority};
 
 /// What a task was doing when a [`TaskInfo`] was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

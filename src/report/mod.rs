@@ -3,11 +3,6 @@
 pub(crate) mod costs;
 pub(crate) mod frame;
 pub(crate) mod info;
-pub(crate) mod name;
 pub(crate) mod recorder;
 pub(crate) mod spans;
-pub(crate) mod tally;
 pub(crate) mod trace;
-
-/// A line of the user's code.
-pub(crate) type Line = &'static std::panic::Location<'static>;

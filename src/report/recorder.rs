@@ -3,9 +3,9 @@
 use std::collections::TryReserveError;
 use std::thread::{self, Thread};
 
-use crate::policy::{Nanos, TickKind};
-use crate::report::Line;
-use crate::report::name::Name;
+use crate::base::name::Name;
+use crate::base::{Line, Nanos};
+use crate::policy::TickKind;
 
 /// The thread that a job runs on.
 #[derive(Clone)]

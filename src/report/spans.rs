@@ -5,8 +5,8 @@ mod real {
     use tracing::field::Empty;
     use tracing::span::Entered;
 
-    use crate::report::Line;
-    use crate::report::name::Name;
+    use crate::base::Line;
+    use crate::base::name::Name;
 
     pub(crate) type Span = tracing::Span;
 
@@ -42,8 +42,8 @@ mod real {
 
 #[cfg(not(feature = "tracing"))]
 mod absent {
-    use crate::report::Line;
-    use crate::report::name::Name;
+    use crate::base::Line;
+    use crate::base::name::Name;
 
     pub(crate) struct Span;
 

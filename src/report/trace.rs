@@ -3,9 +3,9 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
 
-use crate::policy::{NEVER, Nanos, TickKind};
-use crate::report::Line;
-use crate::report::name::Name;
+use crate::base::name::Name;
+use crate::base::{Line, NEVER, Nanos};
+use crate::policy::TickKind;
 use crate::report::recorder::{Event, What, Worker};
 
 const EXECUTOR_TRACK: usize = 1;

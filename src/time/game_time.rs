@@ -10,7 +10,7 @@ use std::iter;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::policy::Nanos;
+use crate::base::Nanos;
 use crate::time::timers::Timers;
 
 /// A frame, as one task sees it: the times are those of the task's group.

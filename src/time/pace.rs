@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Instant;
+use crate::base::Instant;
 
 /// The period until some frames have been seen.
 pub(crate) const DEFAULT_PERIOD: Duration = Duration::from_nanos(1_000_000_000_u64.div_ceil(60));

@@ -11,7 +11,7 @@ use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::task::Waker;
 
-use crate::policy::{Nanos, Priority};
+use crate::base::{Nanos, Priority};
 use crate::time::game_time::GameTime;
 
 /// The serial number makes it unique, and keeps equal times in the order they were set.

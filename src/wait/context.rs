@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::executor::current;
-use crate::policy::NEVER;
+use crate::base::NEVER;
+use crate::core::current;
 use crate::time::game_time::Frame;
 
 /// Returns the current frame, in the game time of the task's group.

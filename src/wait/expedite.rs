@@ -8,9 +8,9 @@ use futures::future::FusedFuture;
 use pin_project_lite::pin_project;
 
 use super::debug_wait;
-use crate::executor::Core;
-use crate::gate::{Cause, Gate};
-use crate::task::lending::PartyKey;
+use crate::core::Core;
+use crate::core::priorities::lending::PartyKey;
+use crate::core::turn::gate::{Cause, Gate};
 
 /// Awaits `future`, and meanwhile lends this task's priority to what that waits for.
 ///

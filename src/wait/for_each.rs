@@ -6,8 +6,8 @@ use std::task::{Context, Poll, ready};
 use futures::future::FusedFuture;
 
 use super::debug_wait;
-use crate::gate::{Cause, Gate};
-use crate::policy::Nanos;
+use crate::base::Nanos;
+use crate::core::turn::gate::{Cause, Gate};
 
 /// What a batch should cost: enough to hide the check, and too little to matter to a deadline.
 const BATCH_COST: Nanos = 4_000;

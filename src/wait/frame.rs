@@ -9,9 +9,11 @@ use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
 use super::debug_wait;
-use crate::executor::{Core, current};
-use crate::gate::{Cause, Gate, SleeperKey, Wish};
-use crate::policy::Nanos;
+use crate::base::Nanos;
+use crate::core::schedule::wakeups::SleeperKey;
+use crate::core::turn::gate::{Cause, Gate};
+use crate::core::turn::record::Wish;
+use crate::core::{Core, current};
 use crate::time::game_time::{Frame, GameTime, Reading};
 
 /// Waits for a frame after a given one, and then for the gate. It can be used again and again.

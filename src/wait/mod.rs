@@ -5,6 +5,7 @@ mod context;
 mod expedite;
 mod for_each;
 mod frame;
+mod join;
 mod paced;
 mod phase;
 mod semaphore;
@@ -18,8 +19,9 @@ pub use context::{current_frame, time_left};
 pub use expedite::{Expedite, expedite};
 pub use for_each::{ForEachPaced, for_each_paced};
 pub use frame::{Frames, WaitUntil, YieldFrame, frames, wait_until, yield_frame};
+pub use join::Join;
 pub use paced::{Paced, paced};
-pub(crate) use phase::Roster;
+
 pub use phase::{Phase, PhaseWait};
 pub use semaphore::{Acquire, Permit, Semaphore};
 pub use time::{Interval, Sleep, interval, sleep, sleep_until};

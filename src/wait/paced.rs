@@ -7,7 +7,7 @@ use futures::stream::{FusedStream, Stream};
 use pin_project_lite::pin_project;
 
 use super::debug_wait;
-use crate::gate::{Cause, Gate};
+use crate::core::turn::gate::{Cause, Gate};
 
 /// Checks the budget before each item of `stream`.
 ///

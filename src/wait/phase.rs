@@ -1,21 +1,18 @@
 //! A point in the game's own loop that tasks can wait for.
 
-mod roster;
-
 use std::cell::RefCell;
 use std::fmt;
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll};
 
+use crate::core::Core;
+use crate::core::schedule::roster::{EntryKey, Roster};
+use crate::core::tasks::followers::FollowerKey;
+use crate::core::turn::gate::{Cause, Gate};
 use futures::future::FusedFuture;
-use roster::EntryKey;
-pub(crate) use roster::Roster;
 
 use super::debug_wait;
-use crate::executor::Core;
-use crate::gate::{Cause, Gate};
-use crate::task::followers::FollowerKey;
 
 /// A point in the game's loop that tasks can wait for, such as the physics step or the moment after
 /// the camera has moved. Clones are the same phase.

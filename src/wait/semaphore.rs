@@ -11,9 +11,9 @@ use futures::future::FusedFuture;
 use permits::{Permits, WaiterKey};
 
 use super::debug_wait;
-use crate::executor::Core;
-use crate::gate::{Cause, Gate};
-use crate::task::followers::FollowerKey;
+use crate::core::Core;
+use crate::core::tasks::followers::FollowerKey;
+use crate::core::turn::gate::{Cause, Gate};
 
 /// Limits how many tasks may do something at once, such as hold a mesh that waits for upload. Clones
 /// share the same permits.

@@ -10,9 +10,9 @@ use futures::future::FusedFuture;
 use futures::stream::{FusedStream, Stream};
 
 use super::debug_wait;
-use crate::executor::Core;
-use crate::gate::{Cause, Gate};
-use crate::policy::{NEVER, Nanos};
+use crate::base::{NEVER, Nanos};
+use crate::core::Core;
+use crate::core::turn::gate::{Cause, Gate};
 use crate::time::clock::nanos;
 use crate::time::timers::Timer;
 

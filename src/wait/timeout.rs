@@ -11,7 +11,7 @@ use pin_project_lite::pin_project;
 
 use super::debug_wait;
 use super::time::Alarm;
-use crate::gate::{Cause, Gate};
+use crate::core::turn::gate::{Cause, Gate};
 
 /// Gives `future` at most `duration` of game time, counted from the first poll.
 ///

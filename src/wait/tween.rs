@@ -10,8 +10,8 @@ use futures::stream::{FusedStream, Stream};
 use futures::{FutureExt, StreamExt};
 
 use super::{Frames, YieldIfNeeded, frames, yield_if_needed};
-use crate::gate::Gate;
-use crate::report::Line;
+use crate::base::Line;
+use crate::core::turn::gate::Gate;
 
 /// Gives the part of `duration` that has passed: 0.0 at once, then one item a frame, and 1.0 last.
 ///

@@ -6,8 +6,9 @@ use std::task::{Context, Poll, ready};
 use futures::future::FusedFuture;
 
 use super::debug_wait;
-use crate::executor::current;
-use crate::gate::{Cause, Gate, Wish};
+use crate::core::current;
+use crate::core::turn::gate::{Cause, Gate};
+use crate::core::turn::record::Wish;
 
 /// Goes on at once while there is time, and waits when the task's slice or the frame is spent.
 ///

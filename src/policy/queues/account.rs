@@ -5,11 +5,12 @@ use std::collections::BinaryHeap;
 
 use super::Seated;
 use super::queue::Queue;
-use crate::collections::Key;
+use crate::base::Nanos;
+use crate::base::collections::Key;
 use crate::policy::lane::{LaneSet, PerLane};
 use crate::policy::precedence::Precedence;
 use crate::policy::shares::{Cap, Floor};
-use crate::policy::{Lane, Nanos, Slice};
+use crate::policy::{Lane, Slice};
 
 /// Names an account whatever its type of task.
 pub(crate) type AccountKey = Key<Account<()>>;

@@ -5,7 +5,7 @@
 //! `Spawner::replace` relies on that: the new task waits here, behind the old.
 
 use super::{Position, Queued, Seated};
-use crate::collections::{Arena, Key, List};
+use crate::base::collections::{Arena, Key, List};
 
 pub(crate) struct Cleanup<T> {
     /// Those that other clean-up has led to.

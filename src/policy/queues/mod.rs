@@ -25,8 +25,9 @@ pub(crate) use search::{Ground, Search};
 pub(crate) use seat::{Position, Queued, Seat, Seated};
 
 use super::shares::Offer;
-use super::{Lane, LaneSet, NEVER, Nanos, Priority, SiteKey, TickKind};
-use crate::collections::{Arena, Joint, Key};
+use super::{Lane, LaneSet, SiteKey, TickKind};
+use crate::base::collections::{Arena, Joint, Key};
+use crate::base::{NEVER, Nanos, Priority};
 
 pub(crate) struct Queues<T> {
     root: Account<T>,

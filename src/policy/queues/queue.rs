@@ -8,8 +8,9 @@
 //! when its cost changes, and when it is stopped in its turn. So it stays ahead of those held after it.
 
 use super::{Queued, Seated};
-use crate::collections::{Arena, Joint, Key, List};
-use crate::policy::{Nanos, SiteKey};
+use crate::base::Nanos;
+use crate::base::collections::{Arena, Joint, Key, List};
+use crate::policy::SiteKey;
 
 /// How many tasks of one shelf a tick looks at, when their cost is too near the room to tell.
 const LOOK_AHEAD: u8 = 8;

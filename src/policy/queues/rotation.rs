@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::mem;
 
 use super::{AccountKey, Queues, Seated};
-use crate::collections::{Arena, Key};
+use crate::base::collections::{Arena, Key};
 use crate::policy::Lane;
 
 /// A task that is next in its queue, and the frames for which it has waited.

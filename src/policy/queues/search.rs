@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use super::account::Served;
 use super::{AccountKey, Queues, Seated};
-use crate::collections::{Arena, Key};
-use crate::policy::{Lane, NEVER, Nanos};
+use crate::base::collections::{Arena, Key};
+use crate::base::{NEVER, Nanos};
+use crate::policy::Lane;
 
 /// How many out-of-date entries one search deals with.
 const MAX_TIDYING: usize = 16;

@@ -1,7 +1,7 @@
 //! Where a task is among the queues.
 
 use super::AccountKey;
-use crate::collections::Linked;
+use crate::base::collections::Linked;
 use crate::policy::Lane;
 
 /// The role of the links that put a task in a queue.

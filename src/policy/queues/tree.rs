@@ -7,8 +7,9 @@ use std::cmp::Reverse;
 use std::mem;
 
 use super::{Account, AccountKey, Ground, Queues, Seated};
-use crate::collections::Arena;
-use crate::policy::{Lane, LaneSet, Nanos};
+use crate::base::Nanos;
+use crate::base::collections::Arena;
+use crate::policy::{Lane, LaneSet};
 
 impl<T: Seated> Queues<T> {
     #[inline(always)]

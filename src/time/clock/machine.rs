@@ -4,8 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::Instant;
-use crate::policy::Nanos;
+use crate::base::{Instant, Nanos};
 
 const COUNTS_PER_NANO: u64 = 4;
 

@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::nanos;
-use crate::Instant;
-use crate::policy::{NEVER, Nanos};
+use crate::base::{Instant, NEVER, Nanos};
 
 /// A clock that moves only when it is told to, for tests that are exact and never sleep.
 ///

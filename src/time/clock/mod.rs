@@ -13,8 +13,8 @@ use std::time::Duration;
 pub use manual::ManualClock;
 use real::RealClock;
 
-use crate::Instant;
-use crate::policy::{NEVER, Nanos};
+use crate::base::Instant;
+use crate::base::{NEVER, Nanos};
 
 /// Saturates at [`NEVER`].
 #[inline]

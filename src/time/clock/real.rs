@@ -14,8 +14,7 @@ use super::machine::Source;
 use super::nanos;
 #[cfg(not(test))]
 use super::source::Source;
-use crate::Instant;
-use crate::policy::{NEVER, Nanos};
+use crate::base::{Instant, NEVER, Nanos};
 
 /// How long the counter is believed without a look at `Instant`.
 pub(super) const LEASE: Nanos = 100_000;

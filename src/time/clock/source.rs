@@ -1,6 +1,6 @@
 //! What the real clock reads: [`Instant`], and a counter that is cheaper but may be wrong.
 
-use crate::Instant;
+use crate::base::Instant;
 
 /// The processor's cycle counter, or the OS's clock where `quanta` knows of none.
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]

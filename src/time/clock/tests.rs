@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::machine::Machine;
 use super::real::LEASE;
 use super::*;
-use crate::{Executor, yield_if_needed};
+use crate::drive::Executor;
+use crate::wait::yield_if_needed;
 
 const US: Nanos = 1_000;
 const MS: Nanos = 1_000_000;

@@ -2,7 +2,7 @@ use std::task::Waker;
 use std::thread;
 
 use super::*;
-use crate::policy::Priority;
+use crate::base::Priority;
 use crate::time::timers::{Expiry, Timer};
 
 const DEPTH: usize = 100_000;

@@ -4,8 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
 
-use crate::executor::Core;
-use crate::gate::{Cause, Gate, SleeperKey, WakeList};
+use crate::core::Core;
+use crate::core::schedule::wakeups::{SleeperKey, WakeList};
+use crate::core::turn::gate::{Cause, Gate};
 
 /// All who wait, in one list for each executor.
 #[derive(Default)]

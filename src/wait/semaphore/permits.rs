@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::task::Waker;
 
-use crate::collections::{Arena, Key};
-use crate::gate::wake;
-use crate::group::node::GroupNode;
-use crate::policy::Priority;
-use crate::task::followers::{Follow, News};
+use crate::base::Priority;
+use crate::base::collections::{Arena, Key};
+use crate::core::groups::node::GroupNode;
+use crate::core::tasks::followers::{Follow, News};
+use crate::core::turn::gate::wake;
 
 /// How many paused waiters one call passes over. Beyond that it calls one all the same, and a tick
 /// finds it paused.

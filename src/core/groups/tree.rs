@@ -1,0 +1,257 @@
+//! Changes to groups, and the work that each leaves for later ticks.
+//!
+//! A change takes the same time for a group of any size. It queues the group, and ticks then visit
+//! its tasks and children one at a time.
+
+use std::mem;
+use std::rc::Rc;
+
+use crate::base::collections::{Arena, Fifo, Gap, Joint, Linked, List};
+use crate::base::{PerPriority, Priority};
+use crate::core::groups::node::{Closures, GroupNode, Marks, Member};
+use crate::core::tasks::slot::{Slot, TaskKey};
+use crate::policy::{AccountKey, Seated, Standing};
+
+/// The priority of the chore that moves tasks to a new account. A pick moves the task that it finds.
+const MOVES: Priority = Priority::Low;
+
+/// What one step of a visit to groups has come upon.
+pub(crate) enum Visit {
+    Task(TaskKey),
+    /// An account, and the one that should now be its parent.
+    Account(AccountKey, Option<AccountKey>),
+    /// It has moved on, and there may be more.
+    Nothing,
+}
+
+#[derive(Default)]
+pub(crate) struct Groups {
+    /// Changes whenever a group's marks do.
+    epoch: u64,
+    /// The groups that are paused and have not been dropped.
+    paused: usize,
+    /// Counts the ends of pauses.
+    resumes: u64,
+    /// Cancelled groups whose tasks are still to be found, and the last child visited of the first.
+    sweeps: Fifo<Rc<GroupNode>>,
+    swept_child: u64,
+    /// Resumed groups whose tasks are still to be unparked.
+    resumed: PerPriority<Fifo<Rc<GroupNode>>>,
+    /// Groups whose tasks may be queued in the wrong account, and how far the first has got.
+    moves: Fifo<Rc<GroupNode>>,
+    moving: Option<(Option<TaskKey>, u64)>,
+    closures: Closures,
+    /// Kept to spare an allocation.
+    stale: Vec<Rc<GroupNode>>,
+}
+
+impl Groups {
+    /// What `group` and those above it mean for its tasks.
+    #[inline(always)]
+    pub(crate) fn marks(&mut self, group: &Rc<GroupNode>) -> Marks {
+        match group.inherited.get() {
+            (epoch, marks) if epoch == self.epoch => marks,
+            _ => self.work_out_marks(group),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn standing(&mut self, slot: &Slot) -> Standing {
+        self.marks(slot.group()).standing(slot.serial())
+    }
+
+    /// Whether a live task may run, given that no group is being swept. That mostly needs no look at
+    /// its group.
+    #[inline(always)]
+    pub(crate) fn is_free_once_swept(&mut self, slot: &Slot) -> bool {
+        self.paused == 0 || self.standing(slot) == Standing::Free
+    }
+
+    /// It refreshes the groups above too, so all of a deep nest costs no more than its depth.
+    #[cold]
+    fn work_out_marks(&mut self, group: &Rc<GroupNode>) -> Marks {
+        let mut next = Some(group);
+        while let Some(node) = next.filter(|node| node.inherited.get().0 != self.epoch) {
+            self.stale.push(node.clone());
+            next = node.parent.as_ref();
+        }
+        let above = next.map_or_else(Marks::default, |node| node.inherited.get().1);
+        self.stale.drain(..).rev().fold(above, |above, node| {
+            let marks = node.own.get().below(above);
+            node.inherited.set((self.epoch, marks));
+            marks
+        })
+    }
+
+    fn mark(&mut self, group: &GroupNode, marks: Marks) {
+        let counts = |marks: Marks| usize::from(marks.paused && !marks.is_dropped());
+        self.paused = self.paused + counts(marks) - counts(group.own.replace(marks));
+        self.epoch += 1;
+    }
+
+    /// Makes a new task a member of its group, and counts it.
+    #[inline(always)]
+    pub(crate) fn enrol(
+        group: &GroupNode,
+        slot: &mut Slot,
+        key: TaskKey,
+    ) -> Option<Joint<Slot, Member>> {
+        if group.is_root() {
+            return None;
+        }
+        group.count_in();
+        Some(group.with_members(|members| members.link_back(slot, key)))
+    }
+
+    /// Ends a task's membership. It still counts until `GroupNode::count_out`.
+    #[inline(always)]
+    pub(crate) fn dismiss(&mut self, slot: &Slot, key: TaskKey) -> Gap<Slot, Member> {
+        let group = slot.group();
+        if group.is_root() {
+            return Gap::NONE;
+        }
+        group.add_busy(slot.busy());
+        if let Some((next, _)) = self.moving.as_mut().filter(|(next, _)| *next == Some(key)) {
+            *next = Linked::<Member>::links(slot).next();
+        }
+        group.with_members(|members| members.cut(slot, key))
+    }
+
+    /// Cancels the tasks in `group` up to the serial number `newest`, or with `None` for ever.
+    pub(crate) fn cancel(&mut self, group: &Rc<GroupNode>, newest: Option<u64>) {
+        let cancelled_through = newest.unwrap_or(Marks::DROPPED);
+        self.mark(group, Marks { cancelled_through, ..group.own.get() });
+        group.existing_fence().inspect(|fence| fence.raise(cancelled_through));
+        self.queue_sweep(group.clone());
+    }
+
+    fn queue_sweep(&mut self, group: Rc<GroupNode>) {
+        if self.sweeps.front().is_some_and(|first| Rc::ptr_eq(first, &group)) {
+            self.swept_child = 0;
+        } else if group.len() > 0 && !group.sweeping.replace(true) {
+            self.sweeps.push(group);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn sweeps(&self) -> usize {
+        self.sweeps.len()
+    }
+
+    /// One step of finding the tasks of cancelled groups. The caller must dismiss a task that it gives.
+    pub(crate) fn sweep(&mut self, tasks: &Arena<Slot>) -> Option<Visit> {
+        let group = self.sweeps.front()?.clone();
+        let oldest = group.with_members(|members| members.front());
+        if let Some(key) = oldest.filter(|&key| self.standing(&tasks[key]) == Standing::Cancelled) {
+            return Some(Visit::Task(key));
+        }
+        if let Some(child) = group.next_child(mem::take(&mut self.swept_child)) {
+            self.swept_child = child.serial;
+            self.queue_sweep(child);
+        } else {
+            group.sweeping.set(false);
+            self.sweeps.pop();
+        }
+        Some(Visit::Nothing)
+    }
+
+    pub(crate) fn set_paused(&mut self, group: &Rc<GroupNode>, paused: bool) {
+        if group.is_paused() == paused {
+            return;
+        }
+        self.mark(group, Marks { paused, ..group.own.get() });
+        group.update_rate();
+        self.resumes += u64::from(!paused);
+        for priority in Priority::ALL {
+            if !paused && group.first_parked(priority).is_some() {
+                self.resumed[priority].push(group.clone());
+            }
+        }
+    }
+
+    pub(crate) fn resumes(&self) -> u64 {
+        self.resumes
+    }
+
+    /// Leaves a task that is in no queue with the nearest group above it that is paused.
+    pub(crate) fn park(slot: &mut Slot, key: TaskKey) {
+        let pauser =
+            slot.group().lineage().find(|node| node.is_paused()).expect("the task is paused");
+        pauser.park(slot, key);
+        slot.seat_mut().park();
+    }
+
+    pub(crate) fn unpark(slot: &mut Slot) {
+        let found = slot.group().lineage().any(|node| node.unpark(slot));
+        debug_assert!(found, "a parked task is with a group above it");
+        slot.seat_mut().unpark();
+    }
+
+    /// One step of finding the parked tasks of resumed groups. The caller must unpark a task that it
+    /// gives.
+    pub(crate) fn next_resumed(&mut self, priority: Priority) -> Option<Visit> {
+        let group = self.resumed[priority].front()?;
+        let Some(key) = group.first_parked(priority).filter(|_| !group.is_paused()) else {
+            self.resumed[priority].pop();
+            return Some(Visit::Nothing);
+        };
+        Some(Visit::Task(key))
+    }
+
+    /// The group's own account. If it has none, `open` makes one below the account that it is given.
+    pub(crate) fn account_of(
+        &mut self,
+        group: &Rc<GroupNode>,
+        open: impl FnOnce(Option<AccountKey>) -> AccountKey,
+    ) -> AccountKey {
+        group.own.get().account.unwrap_or_else(|| {
+            let account = open(self.marks(group).account);
+            self.mark(group, Marks { account: Some(account), ..group.own.get() });
+            group.close_account_into(&self.closures);
+            if group.len() > 0 || group.next_child(0).is_some() {
+                self.moves.push(group.clone());
+            }
+            account
+        })
+    }
+
+    pub(crate) fn has_account(group: &GroupNode) -> bool {
+        group.own.get().account.is_some()
+    }
+
+    /// One step of finding what lies below a group that has been given an account.
+    pub(crate) fn next_to_move(
+        &mut self,
+        tasks: &Arena<Slot>,
+        priority: Priority,
+    ) -> Option<Visit> {
+        let group = self.moves.front().filter(|_| priority == MOVES)?.clone();
+        let start = || (group.with_members(|members| members.front()), 0);
+        let (member, last_child) = self.moving.get_or_insert_with(start);
+        if let Some(key) = *member {
+            *member = List::<_, Member>::after(tasks, key);
+            return Some(Visit::Task(key));
+        }
+        let Some(child) = group.next_child(*last_child) else {
+            self.moving = None;
+            self.moves.pop();
+            return Some(Visit::Nothing);
+        };
+        *last_child = child.serial;
+        if let Some(account) = child.own.get().account {
+            return Some(Visit::Account(account, self.marks(&group).account));
+        }
+        self.moves.push(child);
+        Some(Visit::Nothing)
+    }
+
+    /// The accounts of groups that are gone, each before its parent.
+    pub(crate) fn close_accounts(&mut self, close: impl FnMut(AccountKey)) {
+        self.closures.borrow_mut().drain(..).for_each(close);
+    }
+
+    /// A lower bound on the steps that `next_resumed` and `next_to_move` have for `priority`.
+    pub(crate) fn chores(&self, priority: Priority) -> usize {
+        self.resumed[priority].len() + if priority == MOVES { self.moves.len() } else { 0 }
+    }
+}

@@ -1,0 +1,116 @@
+//! What the turns of one tick add up to, for its report and for the recorder.
+
+use std::time::Duration;
+
+use crate::base::name::Name;
+use crate::base::{Line, Nanos};
+use crate::core::tasks::slot::Slot;
+use crate::policy::{Site, Sites, TickKind};
+use crate::pool::work::Run;
+use crate::report::frame::{FrameReport, HeldStep, SlowPoll};
+use crate::report::recorder::{Recorder, What};
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    polls: usize,
+    /// A turn at least this long is the new slowest.
+    to_beat: Nanos,
+
+    recorder: Recorder,
+    failures: usize,
+    slowest: Option<SlowPoll>,
+    held: Option<HeldStep>,
+    deadline: Nanos,
+    /// The size of the clock's steps, if it is coarse.
+    grain: Nanos,
+    ticks: u64,
+}
+
+impl Tally {
+    pub(crate) fn open(&mut self, deadline: Nanos, grain: Nanos) {
+        (self.polls, self.failures, self.to_beat) = (0, 0, 0);
+        (self.slowest, self.held) = (None, None);
+        (self.deadline, self.grain, self.ticks) = (deadline, grain, self.ticks + 1);
+    }
+
+    pub(crate) fn ticks(&self) -> u64 {
+        self.ticks
+    }
+
+    pub(crate) fn recorder(&mut self) -> &mut Recorder {
+        &mut self.recorder
+    }
+
+    /// What a step that was measured as `cost` is sure to have taken. A coarse clock makes a tiny
+    /// step look like a whole one of its own now and then.
+    #[inline]
+    pub(crate) fn believable(&self, cost: Nanos) -> Nanos {
+        cost.saturating_sub(self.grain)
+    }
+
+    #[inline]
+    pub(crate) fn crosses_deadline(&self, start: Nanos, end: Nanos) -> bool {
+        end > self.deadline && start <= self.deadline
+    }
+
+    /// Books a turn whose longest step began at `resumed_at`.
+    #[inline(always)]
+    pub(crate) fn book(
+        &mut self,
+        slot: &Slot,
+        sites: &Sites,
+        resumed_at: Line,
+        start: Nanos,
+        end: Nanos,
+    ) {
+        self.polls += 1;
+        if end - start >= self.to_beat {
+            self.note_slowest(slot, sites, resumed_at, end - start);
+        }
+        self.recorder.record(start, end, || What::Turn {
+            name: slot.name().clone(),
+            spawned_at: sites[slot.origin()].at(),
+            resumed_at,
+        });
+    }
+
+    #[cold]
+    fn note_slowest(&mut self, slot: &Slot, sites: &Sites, resumed_at: Line, cost: Nanos) {
+        let (name, spawned_at) = (slot.name().clone(), sites[slot.origin()].at());
+        self.to_beat = cost + 1;
+        self.slowest =
+            Some(SlowPoll { name, spawned_at, resumed_at, duration: Duration::from_nanos(cost) });
+    }
+
+    pub(crate) fn book_job(&mut self, name: &Name, spawned_at: Line, run: Run) {
+        let Run { start, end, worker } = run;
+        self.recorder.record(start, end, || What::Job { name: name.clone(), spawned_at, worker });
+    }
+
+    /// Notes a step at `site` that was held back. The report names the costliest.
+    pub(crate) fn note_held(&mut self, name: &Name, site: &Site, expected: Nanos) {
+        let expected = Duration::from_nanos(expected);
+        if self.held.as_ref().is_none_or(|held| expected > held.expected) {
+            let (name, spawned_at, at) = (name.clone(), site.spawned_at(), site.at());
+            self.held = Some(HeldStep { name, spawned_at, at, expected });
+        }
+    }
+
+    pub(crate) fn count_failure(&mut self) {
+        self.failures += 1;
+    }
+
+    /// Records the tick, and completes its `report`.
+    pub(crate) fn close(
+        &mut self,
+        kind: TickKind,
+        (start, end): (Nanos, Nanos),
+        deadline: Nanos,
+        report: FrameReport,
+    ) -> FrameReport {
+        let (frame, deferred) = (report.frame, report.deferred.try_into().unwrap_or(u32::MAX));
+        self.recorder.record(start, end, || What::Tick { kind, frame, deadline, deferred });
+        let (slowest, held) = (self.slowest.take(), self.held.take());
+        FrameReport { polls: self.polls, failures: self.failures, slowest, held, ..report }
+    }
+}

@@ -1,0 +1,8 @@
+//! Tasks: where they are kept, how they are polled, and how they begin and end.
+
+pub(crate) mod cell;
+pub(crate) mod followers;
+mod life;
+mod listing;
+pub(crate) mod slot;
+pub(crate) mod supervised;

@@ -1,0 +1,134 @@
+//! Runs a user's future so that no panic leaves it, not even one from a destructor.
+//!
+//! `async-task` would abort the process if a destructor panicked. So a cancelled task is not closed
+//! through it, but gets one last turn in which its future is dropped here.
+
+use std::marker::PhantomPinned;
+use std::mem;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+
+use pin_project_lite::pin_project;
+
+use crate::base::error::{Payload, TaskError, catch, dispose};
+use crate::core::Core;
+
+/// What a task leaves for its handle. With the error boxed, that of a task with no output is one
+/// word, which `async-task` moves in a register.
+pub(crate) type Ending<T> = Result<T, Box<TaskError>>;
+
+/// A [`Supervised`] future of any type.
+pub(crate) trait Steps {
+    /// Polls the future, whose panic passes through. It is ready once the future has been dropped.
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()>;
+    /// Drops a future that has had a `panic`, or else has been cancelled.
+    fn abort(self: Pin<&mut Self>, panic: Option<Payload>);
+}
+
+/// [`Steps::poll`], with a panic caught.
+#[inline(always)]
+pub(crate) fn step(mut task: Pin<&mut (impl Steps + ?Sized)>, cx: &mut Context<'_>) -> Poll<()> {
+    catch(|| task.as_mut().poll(cx)).unwrap_or_else(|panic| {
+        task.abort(Some(panic));
+        Poll::Ready(())
+    })
+}
+
+pin_project! {
+    // With the core in each variant, the enum needs no room for a tag. The thread's current executor
+    // would not do: this code is compiled with the future, perhaps into a dynamic library.
+    #[project = Stage]
+    pub(crate) enum Supervised<F: Future> {
+        // The cell keeps a pointer to it, so it is never `Unpin`.
+        Running { core: Rc<Core>, #[pin] future: F, #[pin] pinned: PhantomPinned },
+        Ended { core: Rc<Core>, result: Option<Ending<F::Output>> },
+    }
+}
+
+impl<F: Future> Steps for Supervised<F> {
+    /// Never inlined, so that there is one copy of the future's code, and `catch` around it is free.
+    #[inline(never)]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        if let Stage::Running { future, .. } = self.as_mut().project() {
+            let output = ready!(future.poll(cx));
+            self.end(Ok(output));
+        }
+        Poll::Ready(())
+    }
+
+    #[cold]
+    fn abort(mut self: Pin<&mut Self>, panic: Option<Payload>) {
+        if let Stage::Running { core, .. } = self.as_mut().project() {
+            let error = panic.map_or_else(|| core.cancellation(), |it| core.task_panicked(it));
+            self.end(Err(Box::new(error)));
+        }
+    }
+}
+
+impl<F: Future> Supervised<F> {
+    #[inline(always)]
+    pub(crate) fn new(core: Rc<Core>, future: F) -> Self {
+        Self::Running { core, future, pinned: PhantomPinned }
+    }
+
+    /// It takes no `&self`, which would end the borrows that a suspended future has of itself.
+    #[inline(always)]
+    pub(crate) fn core(self: Pin<&mut Self>) -> &Rc<Core> {
+        let (Stage::Running { core, .. } | Stage::Ended { core, .. }) = self.project();
+        core
+    }
+
+    /// Drops the future, and keeps its result.
+    #[inline(never)]
+    fn end(mut self: Pin<&mut Self>, result: Ending<F::Output>) {
+        let ended = Self::Ended { core: self.as_mut().core().clone(), result: Some(result) };
+        // The new stage is written even if dropping the old one panics.
+        if let Err(payload) = catch(|| self.set(ended)) {
+            self.destructor_panicked(payload);
+        }
+    }
+
+    #[cold]
+    fn destructor_panicked(self: Pin<&mut Self>, payload: Payload) {
+        let Stage::Ended { core, result: Some(result) } = self.project() else {
+            unreachable!("the future has just ended")
+        };
+        // Only a task's first failure is reported.
+        if has_failed(result) {
+            dispose(payload);
+        } else {
+            dispose(mem::replace(result, Err(Box::new(core.task_panicked(payload)))));
+        }
+    }
+
+    /// The result for the handle, after `step` has been ready. If there is no handle, one whose
+    /// destructor may panic is dropped here, where that can be reported.
+    #[inline(always)]
+    pub(crate) fn result(self: Pin<&mut Self>) -> Ending<F::Output> {
+        let Stage::Ended { core, result } = self.project() else {
+            unreachable!("the future has ended")
+        };
+        match result.take().expect("a cell ends once") {
+            Ok(output) if !mem::needs_drop::<F::Output>() => Ok(output),
+            result => unless_unwanted(core, result),
+        }
+    }
+}
+
+#[inline(never)]
+fn unless_unwanted<T>(core: &Core, result: Ending<T>) -> Ending<T> {
+    if result.as_ref().is_err_and(|error| error.is_cancelled()) || core.is_result_wanted() {
+        return result;
+    }
+    let failed = has_failed(&result);
+    if let Some(error) = dispose(result).filter(|_| !failed) {
+        core.fail_running_task(error);
+    }
+    Err(Box::new(TaskError::CANCELLED))
+}
+
+#[inline]
+fn has_failed<T>(result: &Ending<T>) -> bool {
+    result.as_ref().is_err_and(|error| error.is_panic())
+}

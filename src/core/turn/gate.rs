@@ -1,0 +1,233 @@
+//! The budget gate, which every framewise await passes before its branch goes on.
+//!
+//! A wait owns a [`Gate`], and its `poll` makes three calls: [`Gate::in_task`] to find the executor,
+//! [`Gate::wait`] while its own event has not come, and [`Gate::pass`] once it has.
+
+use std::fmt;
+use std::mem::ManuallyDrop;
+use std::panic::Location;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use super::record::Wish;
+use super::refusals::RefusalKey;
+use crate::base::error::{catch, dispose};
+use crate::base::{Line, Nanos};
+use crate::core::{Core, current};
+
+/// What has ended a wait. The gate works out from this what the branch is entitled to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    /// Nothing: it only asks whether there is time.
+    Plain,
+    /// The start of a frame. In a `Critical` turn these all go on.
+    Frame,
+    /// A timer that was due this long ago. It counts as `Frame` does.
+    Timer(Nanos),
+    /// Something that must not be lost to a `timeout` just because the budget holds it back. The
+    /// number is from [`Core::stamp`], taken when the wait began.
+    Event(u64),
+    /// Like `Event`, for the end of the task or job with this serial number. A flush delivers these
+    /// whatever the slice.
+    Result(u64),
+    /// A run of the phase that it waits for. If it is refused, it is up to the phase to try again.
+    Phase,
+    /// Not known yet: behind the gate is a future that may turn out not to be ready. Passing uses
+    /// nothing up until [`Gate::commit`].
+    Probe,
+}
+
+/// What an await has been through since it last passed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Progress {
+    Fresh,
+    /// It has waited for its own event, whatever the gate has said since.
+    Idle,
+    /// Only the gate has kept it waiting.
+    Refused,
+}
+
+/// One await's side of the gate.
+pub(crate) struct Request {
+    pub(crate) at: Line,
+    /// The first of its refusals, one for each task in which it has been refused.
+    pub(crate) refusal: Option<RefusalKey>,
+    pub(crate) progress: Progress,
+    /// It takes the place of its task's head.
+    pub(crate) goes_first: bool,
+}
+
+pub(crate) struct Gate {
+    request: Request,
+    /// The executor that keeps `request.refusal`. It goes with that, so dropping a gate is one test.
+    issuer: ManuallyDrop<Option<Rc<Core>>>,
+}
+
+impl Gate {
+    #[inline]
+    #[track_caller]
+    pub(crate) fn new() -> Self {
+        Self::from(Location::caller())
+    }
+
+    #[inline]
+    pub(crate) fn at(&self) -> Line {
+        self.request.at
+    }
+
+    /// Runs a wait's `poll` with the current executor.
+    ///
+    /// # Panics
+    ///
+    /// Outside a task, with the wait's `name`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn in_task<R>(name: &str, at: Line, poll: impl FnOnce(&Rc<Core>) -> R) -> R {
+        match current::with_task(poll) {
+            Some(result) => result,
+            None => current::polled_outside_task(name, at),
+        }
+    }
+
+    /// Notes that the await is pending on its own event, which will wake it.
+    #[inline]
+    pub(crate) fn wait<T>(&mut self, core: &Core) -> Poll<T> {
+        self.wish(core, Wish::Event)
+    }
+
+    /// Lets the branch go on if the budget allows. Otherwise it will be polled again when it does.
+    #[inline(always)]
+    pub(crate) fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, cause: Cause) -> Poll<()> {
+        let has_waited = self.request.progress != Progress::Fresh;
+        let passed = has_waited && cause != Cause::Probe && self.pass_admitted(core);
+        if passed { Poll::Ready(()) } else { self.pass_slowly(core, cx.waker(), cause) }
+    }
+
+    /// The fast path of `pass` for an await that has waited, if the turn was begun for it.
+    #[inline(always)]
+    pub(crate) fn pass_admitted(&mut self, core: &Core) -> bool {
+        let pass = self.request.refusal.is_none() && core.turn().pass_admitted(self.request.at);
+        if pass {
+            self.request.progress = Progress::Fresh;
+        }
+        pass
+    }
+
+    #[inline(never)]
+    fn pass_slowly(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause) -> Poll<()> {
+        let now = core.now();
+        if self.request.progress == Progress::Fresh && core.turn().pass_again(self.request.at, now)
+        {
+            return Poll::Ready(());
+        }
+        self.bind(core);
+        let passed = core.decide(&mut self.request, cause, waker, now);
+        *self.issuer = self.request.refusal.map(|_| core.clone());
+        passed
+    }
+
+    /// After a [`Cause::Probe`] has passed: what lay behind it was ready.
+    #[inline]
+    pub(crate) fn commit(&mut self, core: &Core) {
+        self.request.progress = Progress::Fresh;
+        core.commit_probe();
+    }
+
+    /// Like `wait`, and asks for another turn of the task, whose own waker this branch has.
+    #[inline(always)]
+    pub(crate) fn wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
+        self.leave();
+        self.first_wish(core, wish)
+    }
+
+    /// `wish`, for an await that has not been polled before.
+    #[inline(always)]
+    pub(crate) fn first_wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
+        self.request.progress = Progress::Idle;
+        core.turn().wish(wish, self.request.at);
+        Poll::Pending
+    }
+
+    /// Waits for a later turn of the task.
+    pub(crate) fn yield_turn(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
+        if core.turn().is_own(cx.waker()) {
+            return self.wish(core, Wish::Turn);
+        }
+        self.yield_as_refused(core, cx.waker());
+        Poll::Pending
+    }
+
+    fn yield_as_refused(&mut self, core: &Rc<Core>, waker: &Waker) {
+        self.bind(core);
+        core.refuse_until_next_turn(&mut self.request, waker);
+        *self.issuer = Some(core.clone());
+    }
+
+    /// Makes the next `pass` take the place of the task's head, or not.
+    pub(crate) fn go_first(&mut self, goes_first: bool) {
+        self.request.goes_first = goes_first;
+    }
+
+    /// `wait`, for a handle, which may also be awaited outside any task.
+    #[inline]
+    pub(crate) fn wait_if_in_task<T>(&mut self) -> Poll<T> {
+        current::with_task(|core| self.wait(core)).unwrap_or(Poll::Pending)
+    }
+
+    /// `pass`, for a handle. Outside a task it has no budget to keep.
+    #[inline]
+    pub(crate) fn pass_if_in_task(&mut self, cx: &Context<'_>, cause: Cause) -> Poll<()> {
+        current::with_task(|core| self.pass(core, cx, cause)).unwrap_or_else(|| {
+            self.leave();
+            Poll::Ready(())
+        })
+    }
+
+    /// Writes a wait for `Debug`, as its name and the line that made it.
+    pub(crate) fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(name).field("at", &format_args!("{}", self.at())).finish_non_exhaustive()
+    }
+
+    /// A refusal means nothing to another executor.
+    fn bind(&mut self, core: &Rc<Core>) {
+        if self.issuer.as_ref().is_some_and(|issuer| !Rc::ptr_eq(issuer, core)) {
+            self.leave();
+        }
+    }
+
+    /// Gives up any place among the refused branches.
+    #[inline(always)]
+    pub(crate) fn leave(&mut self) {
+        if self.request.refusal.is_some() {
+            self.withdraw();
+        }
+    }
+
+    #[cold]
+    fn withdraw(&mut self) {
+        if let (Some(refusal), Some(core)) = (self.request.refusal.take(), self.issuer.take()) {
+            core.withdraw_refusal(refusal);
+        }
+    }
+}
+
+/// Wakes a waker that may be anybody's. One that panics must not leave a tick half done.
+#[inline]
+pub(crate) fn wake(waker: Waker) {
+    dispose(catch(|| waker.wake()));
+}
+
+impl From<Line> for Gate {
+    #[inline]
+    fn from(at: Line) -> Self {
+        let request = Request { at, refusal: None, progress: Progress::Fresh, goes_first: false };
+        Self { request, issuer: ManuallyDrop::new(None) }
+    }
+}
+
+impl Drop for Gate {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
