@@ -1,4 +1,4 @@
-//! What both benchmarks share. They print Markdown, in the shape of `docs/benchmarks.md`.
+//! What the benchmarks share. They print Markdown, in the shape of `docs/benchmarks.md`.
 
 use std::fmt::Display;
 use std::process::Command;
