@@ -14,6 +14,14 @@ use std::task::Waker;
 use crate::base::{Nanos, Priority};
 use crate::time::game_time::GameTime;
 
+/// The least time that counts as `length`, which is a millionth less.
+///
+/// A frame delta such as `1 s / 60` is rounded to whole nanoseconds, so 60 of them fall just short
+/// of a second. A timer of one second must not wait a whole frame for the rest.
+pub(crate) fn nearly(length: Nanos) -> Nanos {
+    if length == Nanos::MAX { length } else { length - length / 1_000_000 }
+}
+
 /// The serial number makes it unique, and keeps equal times in the order they were set.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(4))] // Padding would be an eighth of every entry.

@@ -14,7 +14,7 @@ use crate::base::{NEVER, Nanos};
 use crate::core::Core;
 use crate::core::turn::gate::{Cause, Gate};
 use crate::time::clock::nanos;
-use crate::time::timers::Timer;
+use crate::time::timers::{Timer, nearly};
 
 /// A delay that counts from its first poll, on the clock of the task that polls it.
 pub(super) enum Alarm {
@@ -37,7 +37,7 @@ pub(super) struct LateStart {
 
 impl Alarm {
     pub(super) fn new(delay: Duration) -> Self {
-        Self::Unset(nanos(delay))
+        Self::Unset(nearly(nanos(delay)))
     }
 
     pub(super) fn set(&mut self, core: &Core) -> Option<&mut Timer> {
@@ -103,6 +103,9 @@ impl Alarm {
 /// `Duration::MAX` never ends. **A duration of zero does not wait for a frame**: it only checks the
 /// budget, like [`yield_if_needed`](crate::yield_if_needed).
 ///
+/// A timer that is within a millionth of its length is due. So a second takes 60 frames of
+/// `1 s / 60`, though rounding makes them a little shorter than that.
+///
 /// It counts from the start of the current frame. If the delta is measured and that was over two
 /// frame periods ago, as after loading, it counts from now instead.
 ///
@@ -130,9 +133,10 @@ pub fn sleep(duration: Duration) -> Sleep {
 /// Waits until the game time of the task's [`Group`](crate::Group) reaches `time`, on the scale of
 /// [`Frame::time`](crate::Frame::time).
 ///
-/// It ends in the first frame that begins at or after `time`. The rounding does not add up from one
-/// wait to the next, as it does with [`sleep`], so this suits a timeline. A time that has already
-/// come does not wait for a frame, and only checks the budget. `Duration::MAX` never comes.
+/// It ends in the first frame that begins at or after `time`, and never a moment before. The
+/// rounding does not add up from one wait to the next, as it does with [`sleep`], so this suits a
+/// timeline. A time that has already come does not wait for a frame, and only checks the budget.
+/// `Duration::MAX` never comes.
 ///
 /// ```
 /// use framewise::{Executor, ManualClock, current_frame, sleep_until};

@@ -12,6 +12,8 @@ use futures::{FutureExt, StreamExt};
 use super::{Frames, YieldIfNeeded, frames, yield_if_needed};
 use crate::base::Line;
 use crate::core::turn::gate::Gate;
+use crate::time::clock::nanos;
+use crate::time::timers::nearly;
 
 /// Gives the part of `duration` that has passed: 0.0 at once, then one item a frame, and 1.0 last.
 ///
@@ -97,10 +99,9 @@ impl Stream for Tween {
             if !delta.is_zero() {
                 *elapsed += delta.saturating_sub(mem::take(passed));
             }
-            if elapsed < duration {
-                // Rounding must not give 1.0 before the end.
-                let part = elapsed.div_duration_f64(*duration) as f32;
-                return Poll::Ready(Some(part.min(1.0_f32.next_down())));
+            // An `f32` can tell a millionth from 1.0, so rounding gives no 1.0 before the end.
+            if nanos(*elapsed) < nearly(nanos(*duration)) {
+                return Poll::Ready(Some(elapsed.div_duration_f64(*duration) as f32));
             }
             *stage = Stage::Over;
             Poll::Ready(Some(1.0))

@@ -17,7 +17,7 @@ use crate::probes::{check_result, fail, spawn_task, spend};
 use crate::program::{Combinator, Costs, Micros, Op, Rival};
 use crate::stage::Stage;
 use crate::support::OnDrop;
-use crate::timers::Origin;
+use crate::timers::{Origin, slack};
 
 /// The steps of a rival in a task with an endless slice. If it had no end, it would rightly keep
 /// the rest of its priority waiting for ever.
@@ -180,8 +180,11 @@ impl Branch {
                 let limit = Duration::from_millis(*ms);
                 let limited = timeout(limit, self.run_behind_a_check(script));
                 let origin = Origin::new(self);
-                let ended =
-                    self.wait_for_timer((&origin, limit), (Ready::TimedOut, false), limited);
+                let ended = self.wait_for_timer(
+                    (&origin, limit - slack(limit)),
+                    (Ready::TimedOut, false),
+                    limited,
+                );
                 // An `Ok` goes on with the step that the script's last await began.
                 if let (ready, Err(_)) = ended.await {
                     self.step(ready, *cost);

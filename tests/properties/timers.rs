@@ -30,6 +30,11 @@ impl Model {
     }
 }
 
+/// A timer may end this long before its `length` has passed.
+pub fn slack(length: Duration) -> Duration {
+    length / 1_000_000
+}
+
 /// The game time from which a timer counts.
 pub struct Origin {
     frame_time: Duration,

@@ -15,7 +15,7 @@ use crate::probes::spawn_job;
 use crate::program::{Costs, Wait};
 use crate::script::Branch;
 use crate::support::ms;
-use crate::timers::Origin;
+use crate::timers::{Origin, slack};
 
 fn check<T: PartialEq + std::fmt::Debug>(wait: &Wait, given: T, expected: T) {
     model(|m| {
@@ -72,7 +72,7 @@ impl Branch {
                     sleep(Duration::ZERO).await;
                 }
                 Wait::Sleep { ms: length } => {
-                    let delay = (&Origin::new(self), ms(length));
+                    let delay = (&Origin::new(self), ms(length) - slack(ms(length)));
                     ready.set(self.wait_for_timer(delay, at_time, sleep(ms(length))).await.0);
                 }
                 Wait::SleepUntil { ms: length } => {
@@ -81,11 +81,11 @@ impl Branch {
                     sleep_until(time).await;
                 }
                 Wait::Interval { .. } => {
-                    let delay = (&interval_origin, ms(period * (periods + 1)));
+                    let delay = (&interval_origin, ms(period * (periods + 1)) - slack(ms(period)));
                     let (ended, item) = self.wait_for_timer(delay, at_time, ticks.next()).await;
                     ready.set(ended);
                     periods += item.unwrap_or(0);
-                    let counted = interval_origin.counted(self.time());
+                    let counted = interval_origin.counted(self.time()) + slack(ms(period));
                     check(wait, periods.into(), counted.as_nanos() / ms(period).as_nanos());
                 }
                 Wait::Tween { ms: length } => match animation.take() {
@@ -100,7 +100,7 @@ impl Branch {
                         let part = parts.next().await;
                         origin.notice(self.time());
                         let passed = origin.counted(self.time());
-                        if passed < ms(length) {
+                        if passed < ms(length) - slack(ms(length)) {
                             check(wait, part, Some(passed.div_duration_f64(ms(length)) as f32));
                             animation = Some((parts, origin));
                         } else {

@@ -132,10 +132,10 @@ fn a_tween_shorter_than_a_frame_gives_both_ends() {
 #[test]
 fn only_the_last_item_of_a_tween_is_one() {
     let (mut game, hour) = (Game::new(), Duration::from_secs(3_600));
-    let items = collect(&game.spawner(), tween(hour + Duration::from_nanos(1)));
-    game.set_frame_delta(Some(hour));
+    let items = collect(&game.spawner(), tween(hour));
+    game.set_frame_delta(Some(hour - hour / 1_000_000 - Duration::from_nanos(1)));
     game.frames(4);
-    assert_eq!(items.take(), [0.0, 1.0_f32.next_down(), 1.0]);
+    assert_eq!(items.take(), [0.0, 0.999_999, 1.0]);
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! Sleeps, intervals and frames on the executor's own time.
 
+use std::future::pending;
 use std::time::Duration;
 
-use framewise::{Priority, current_frame, interval, sleep, wait_until};
+use framewise::{Priority, current_frame, interval, sleep, timeout, tween, wait_until};
+use futures::{FutureExt, StreamExt};
 
 use crate::support::{BUDGET, Counter, Game, PERIOD, ms, us};
 use crate::{collect, watch_frames};
@@ -32,6 +34,41 @@ fn a_sleep_counts_from_its_first_poll_and_ends_in_the_first_frame_that_is_due() 
         assert!(!task.is_finished(), "{length:?}");
         game.frame();
         assert!(task.is_finished(), "{length:?}");
+    }
+}
+
+#[test]
+fn a_second_takes_as_many_frames_as_the_frame_rate_says() {
+    const SECOND: Duration = Duration::from_secs(1);
+    for rate in [30, 60, 144] {
+        let waits = [
+            sleep(SECOND).boxed_local(),
+            timeout(SECOND, pending::<()>()).map(drop).boxed_local(),
+            interval(SECOND).into_future().map(drop).boxed_local(),
+            tween(SECOND).count().map(drop).boxed_local(),
+        ];
+        let mut game = Game::new();
+        game.set_frame_delta(Some(SECOND / rate));
+        let frames = waits.map(|wait| {
+            game.block_on(async {
+                let start = current_frame().index;
+                wait.await;
+                current_frame().index - start
+            })
+        });
+        assert_eq!(frames, [u64::from(rate); 4]);
+    }
+}
+
+#[test]
+fn a_timer_is_due_no_more_than_a_millionth_early() {
+    let mut game = Game::new();
+    let fuse = game.spawn(sleep(ms(1_000)));
+    game.frame();
+    for (nanos, is_due) in [(999_998_999, false), (1, true)] {
+        game.set_frame_delta(Some(Duration::from_nanos(nanos)));
+        game.frame();
+        assert_eq!(fuse.is_finished(), is_due);
     }
 }
 
@@ -67,7 +104,10 @@ fn timers_do_not_drift_at_any_frame_rate() {
             game.run_for(BUDGET);
         }
         let slept = game.clock.now() - start;
-        assert!((LENGTH..LENGTH + period).contains(&slept), "{slept:?} at {rate} Hz");
+        assert_eq!(slept, period * rate * 300, "{rate} Hz");
+        // Rounding has left those frames a few microseconds short of the last pulse.
+        game.clock.advance(LENGTH - slept);
+        game.run_for(BUDGET);
         assert_eq!(pulses.take(), [1; 3_000], "{rate} Hz");
     }
 }
