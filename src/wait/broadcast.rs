@@ -102,7 +102,8 @@ impl<T: Clone + 'static> Broadcast<T> {
     /// Gives every value that is emitted after this call, in order.
     ///
     /// Values are kept until it has taken them, so one that is not read, as in a paused task, holds
-    /// all that are emitted meanwhile.
+    /// all that are emitted meanwhile. If a value's `Clone` panics in a read, the next read goes on
+    /// after that value.
     ///
     /// # Cancel safety
     ///

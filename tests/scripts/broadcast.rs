@@ -1,5 +1,6 @@
 //! Every listener of a `Broadcast` hears every value, inside the budget.
 
+use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 
 use framewise::{Broadcast, Priority, Task, yield_frame};
@@ -158,6 +159,28 @@ fn a_values_destructor_may_use_the_broadcast() {
     assert!(game.block_on(listener.next()).unwrap().is_some());
     assert!(game.block_on(listener.next()).unwrap().is_none());
     assert_eq!(dropped.get(), 1);
+}
+
+#[test]
+fn a_value_whose_clone_panics_is_skipped_by_that_listener_alone() {
+    struct Brittle(u32);
+    impl Clone for Brittle {
+        fn clone(&self) -> Self {
+            assert_ne!(self.0, 2, "this one cannot be cloned");
+            Self(self.0)
+        }
+    }
+    let (mut game, events) = (Game::new(), Broadcast::new());
+    let listeners = [events.subscribe(), events.subscribe()];
+    (1..=3).for_each(|value| events.emit(Brittle(value)));
+    let heard = listeners.map(|mut listener| {
+        [(); 3].map(|()| {
+            let read = AssertUnwindSafe(listener.next()).catch_unwind();
+            game.block_on(read).ok().map(|value| value.unwrap().0)
+        })
+    });
+    // The last listener takes each value without a clone.
+    assert_eq!(heard, [[Some(1), None, Some(3)], [Some(1), Some(2), Some(3)]]);
 }
 
 #[test]

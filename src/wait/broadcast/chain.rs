@@ -25,17 +25,16 @@ impl<T> Cursor<T> {
         before
     }
 
-    /// The last to pass a value takes it without a clone.
+    /// The last to pass a value takes it without a clone. A clone that panics skips the value.
     pub(super) fn advance(&mut self) -> Option<T>
     where
         T: Clone,
     {
-        let (value, next) = match Rc::get_mut(&mut self.0) {
-            Some(link) => link.0.take()?,
-            None => self.0.0.get()?.clone(),
-        };
-        *self = next;
-        Some(value)
+        let next = self.0.0.get()?.1.clone();
+        match Rc::try_unwrap(mem::replace(self, next).0) {
+            Ok(mut link) => link.0.take().map(|(value, _)| value),
+            Err(shared) => shared.0.get().map(|(value, _)| value.clone()),
+        }
     }
 }
 
