@@ -173,6 +173,31 @@ pub struct Subscription<T> {
     listener: Listener,
 }
 
+impl<T: Clone> Subscription<T> {
+    /// Takes the next value if it has been emitted. It never waits, and may be called outside a task.
+    ///
+    /// It does not check the budget, so a system can handle all of a frame's values in one step.
+    /// `next().now_or_never()` cannot do that: it also gives nothing when the task's time is up.
+    ///
+    /// ```
+    /// let hits = framewise::Broadcast::new();
+    /// let mut heard = hits.subscribe();
+    /// hits.emit(3);
+    /// hits.emit(4);
+    ///
+    /// let mut health = 10;
+    /// while let Some(damage) = heard.try_recv() {
+    ///     health -= damage;
+    /// }
+    /// assert_eq!(health, 3);
+    /// ```
+    pub fn try_recv(&mut self) -> Option<T> {
+        let cursor = self.cursor.as_mut().filter(|cursor| cursor.has_value())?;
+        self.listener.give_up();
+        cursor.advance()
+    }
+}
+
 impl<T: Clone> Stream for Subscription<T> {
     type Item = T;
 

@@ -73,6 +73,47 @@ fn slow_paused_and_starved_subscribers_miss_nothing() {
 }
 
 #[test]
+fn a_system_drains_all_of_a_frames_values_though_they_outlast_its_slice() {
+    let (mut game, events, heard) = (Game::new(), Broadcast::new(), Log::default());
+    let (mut hits, clock, log) = (events.subscribe(), game.clock.clone(), heard.clone());
+    let _system = game.spawn(async move {
+        loop {
+            while let Some(hit) = hits.try_recv() {
+                clock.advance(us(40));
+                log.push(hit);
+            }
+            yield_frame().await;
+        }
+    });
+    for _ in 0..100 {
+        (0..10).for_each(|hit| events.emit(hit));
+        game.frame();
+        assert_eq!(heard.take(), Vec::from_iter(0..10));
+    }
+}
+
+#[test]
+fn try_recv_and_next_read_one_sequence() {
+    let (mut game, events) = (Game::new(), Broadcast::new());
+    let (mut values, clock) = (events.subscribe(), game.clock.clone());
+    assert_eq!(values.try_recv(), None);
+    let mut task = game.spawn(async move {
+        assert_eq!(values.next().now_or_never(), None, "there is no value yet");
+        (1..=4).for_each(|value| events.emit(value));
+        let first = values.try_recv();
+        clock.advance(BUDGET);
+        assert_eq!(values.next().now_or_never(), None, "there is no time left");
+        let second = values.try_recv();
+        drop(events);
+        let rest = [values.next().await, values.try_recv(), values.try_recv(), values.next().await];
+        ([first, second], rest, values.try_recv())
+    });
+    game.frames(3);
+    let expected = ([Some(1), Some(2)], [Some(3), Some(4), None, None], None);
+    assert_eq!(task.try_take().unwrap().unwrap(), expected);
+}
+
+#[test]
 fn listeners_are_woken_by_priority() {
     let (mut game, alarm, order) = (Game::new(), Broadcast::new(), Log::default());
     for priority in [Priority::Low; 2_000].into_iter().chain([Priority::High, Priority::Critical]) {

@@ -79,6 +79,13 @@ impl Listener {
         })
     }
 
+    /// Ends any wait that `poll` has begun, as its value has been taken in another way.
+    pub(super) fn give_up(&mut self) {
+        self.stop_sleeping();
+        self.gate.leave();
+        self.stamp = None;
+    }
+
     fn sleep(&mut self, core: &Rc<Core>, waker: Waker) {
         if self.sleeper.as_ref().is_some_and(|(other, _)| !Rc::ptr_eq(other, core)) {
             self.stop_sleeping();
