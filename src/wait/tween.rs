@@ -9,7 +9,7 @@ use std::{fmt, mem};
 use futures::stream::{FusedStream, Stream};
 use futures::{FutureExt, StreamExt};
 
-use super::{Frames, YieldIfNeeded, frames, yield_if_needed};
+use super::{Frames, Sleep, frames, sleep_until};
 use crate::base::Line;
 use crate::core::turn::gate::Gate;
 use crate::time::clock::nanos;
@@ -20,7 +20,7 @@ use crate::time::timers::nearly;
 /// The time is game time, counted from the first item, so it follows the pause and the time scale
 /// of the task's [`Group`](crate::Group). A task that misses frames gets fewer items, and still
 /// ends on time. Items never fall, and only the last is 1.0. A duration of zero gives 0.0, and 1.0
-/// in the next frame.
+/// in the next frame. For tweens in a row, see [`Tween::starting_at`].
 ///
 /// ```
 /// use futures::StreamExt;
@@ -50,10 +50,10 @@ use crate::time::timers::nearly;
 pub fn tween(duration: Duration) -> Tween {
     Tween {
         at: Location::caller(),
-        first: yield_if_needed(),
+        first: sleep_until(Duration::ZERO),
         frames: frames(),
         duration,
-        stage: Stage::New,
+        stage: Stage::New(None),
     }
 }
 
@@ -61,20 +61,57 @@ pub fn tween(duration: Duration) -> Tween {
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Tween {
     at: Line,
-    first: YieldIfNeeded,
+    first: Sleep,
     frames: Frames,
     duration: Duration,
     stage: Stage,
 }
 
 enum Stage {
-    New,
+    /// It starts at this time, or else with its first item.
+    New(Option<Duration>),
     Running {
         elapsed: Duration,
         /// The part of the clock's next move that came before the first item.
         passed: Duration,
     },
     Over,
+}
+
+impl Tween {
+    /// Counts from `time`, on the scale of [`Frame::time`](crate::Frame::time), instead of from the
+    /// first item.
+    ///
+    /// Each tween is rounded up to a frame, so a row of them drifts. Give each the time at which the
+    /// one before it should have ended, and the row keeps to its timeline.
+    ///
+    /// The first item comes when `time` has, and is the part that has passed by then. So it may be
+    /// above 0.0, and it is 1.0 if the whole duration has passed. A tween that has given items
+    /// starts afresh.
+    ///
+    /// ```
+    /// use framewise::{Executor, ManualClock, current_frame, tween};
+    /// use futures::StreamExt;
+    /// use std::time::Duration;
+    ///
+    /// async fn walk(position: &mut f32) -> Duration {
+    ///     let (start, stride) = (current_frame().time, Duration::from_millis(110));
+    ///     for tile in 0..100 {
+    ///         let mut step = tween(stride).starting_at(start + stride * tile);
+    ///         while let Some(t) = step.next().await {
+    ///             *position = tile as f32 + t;
+    ///         }
+    ///     }
+    ///     current_frame().time - start
+    /// }
+    ///
+    /// let mut executor = Executor::builder().manual_clock(ManualClock::new()).build();
+    /// assert!((11_000..11_017).contains(&executor.block_on(walk(&mut 0.0)).as_millis()));
+    /// ```
+    #[track_caller]
+    pub fn starting_at(self, time: Duration) -> Self {
+        Self { first: sleep_until(time), frames: frames(), stage: Stage::New(Some(time)), ..self }
+    }
 }
 
 impl Stream for Tween {
@@ -87,20 +124,31 @@ impl Stream for Tween {
             return Poll::Ready(None);
         }
         Gate::in_task("tween", at, |core| {
-            let Stage::Running { elapsed, passed } = stage else {
-                ready!(first.poll_unpin(cx));
-                // Frames count from their first poll, which never gives an item.
-                let _ = frames.poll_next_unpin(cx);
-                let passed = Duration::from_nanos(core.already_passed(&core.time()));
-                *stage = Stage::Running { elapsed: Duration::ZERO, passed };
-                return Poll::Ready(Some(0.0));
+            let elapsed = match stage {
+                Stage::New(start) => {
+                    ready!(first.poll_unpin(cx));
+                    // Frames count from their first poll, which never gives an item.
+                    let _ = frames.poll_next_unpin(cx);
+                    let Some(start) = *start else {
+                        let passed = Duration::from_nanos(core.already_passed(&core.time()));
+                        *stage = Stage::Running { elapsed: Duration::ZERO, passed };
+                        return Poll::Ready(Some(0.0));
+                    };
+                    let elapsed = Duration::from_nanos(core.time().now()).saturating_sub(start);
+                    *stage = Stage::Running { elapsed, passed: Duration::ZERO };
+                    elapsed
+                }
+                Stage::Running { elapsed, passed } => {
+                    let frame = ready!(frames.poll_next_unpin(cx));
+                    if let Some(frame) = frame.filter(|frame| !frame.delta.is_zero()) {
+                        *elapsed += frame.delta.saturating_sub(mem::take(passed));
+                    }
+                    *elapsed
+                }
+                Stage::Over => return Poll::Ready(None),
             };
-            let delta = ready!(frames.poll_next_unpin(cx)).map_or(Duration::ZERO, |it| it.delta);
-            if !delta.is_zero() {
-                *elapsed += delta.saturating_sub(mem::take(passed));
-            }
             // An `f32` can tell a millionth from 1.0, so rounding gives no 1.0 before the end.
-            if nanos(*elapsed) < nearly(nanos(*duration)) {
+            if nanos(elapsed) < nearly(nanos(*duration)) {
                 return Poll::Ready(Some(elapsed.div_duration_f64(*duration) as f32));
             }
             *stage = Stage::Over;

@@ -183,3 +183,54 @@ fn a_tween_starts_when_the_budget_lets_its_first_item_through() {
     game.frames(4);
     assert_eq!(task.try_take().unwrap().unwrap(), [(2, 0.0), (3, 0.5), (4, 1.0)]);
 }
+
+#[test]
+fn a_row_of_tweens_with_set_starts_does_not_drift() {
+    for length in [ms(100), ms(5)] {
+        for period in [PERIOD, Duration::from_secs(1) / 60, ms(250)] {
+            let mut game = Game::new();
+            game.set_frame_delta(Some(period));
+            game.frames(7);
+            let took = game.block_on(async {
+                let start = current_frame().time;
+                for index in 0..100 {
+                    let step = tween(length).starting_at(start + length * index);
+                    let items: Vec<_> = step.collect().await;
+                    assert!(items.is_sorted_by(|a, b| a < b) && items.ends_with(&[1.0]));
+                }
+                current_frame().time - start
+            });
+            let due = length * 100;
+            assert!((due - us(1)..due + period).contains(&took), "{took:?} at {period:?}");
+        }
+    }
+}
+
+#[test]
+fn a_tween_with_a_set_start_begins_at_the_part_that_has_passed() {
+    let cases: [(Duration, &[(u64, f32)]); 4] = [
+        (ms(0), &[(4, 1.0)]),
+        (PERIOD * 2, &[(4, 0.5), (5, 1.0)]),
+        (PERIOD * 3, &[(4, 0.0), (5, 0.5), (6, 1.0)]),
+        (PERIOD * 11 / 2, &[(7, 0.25), (8, 0.75), (9, 1.0)]),
+    ];
+    for (start, expected) in cases {
+        let mut game = Game::new();
+        game.frames(3);
+        let parts = tween(PERIOD * 2).starting_at(start);
+        let items = collect(&game.spawner(), parts.map(|part| (current_frame().index, part)));
+        game.frames(10);
+        assert_eq!(items.take(), expected, "{start:?}");
+    }
+}
+
+#[test]
+fn a_tweens_start_is_on_the_clock_of_the_tasks_group() {
+    let mut game = Game::new();
+    let group = game.group();
+    group.set_time_scale(0.5);
+    game.frames(3);
+    let items = collect(&group.spawner(), tween(PERIOD * 2).starting_at(PERIOD));
+    game.frames(5);
+    assert_eq!(items.take(), [0.25, 0.5, 0.75, 1.0]);
+}
