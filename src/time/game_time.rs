@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::base::Nanos;
-use crate::time::timers::Timers;
+use crate::time::timers::{Serials, Timers};
 
 /// A frame, as one task sees it: the times are those of the task's group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,7 @@ struct Tree {
     frame: Cell<u64>,
     /// Room for [`GameTime::catch_up`], and empty outside it.
     path: Cell<Vec<Rc<GameTime>>>,
+    serials: Serials,
 }
 
 pub(crate) struct GameTime {
@@ -103,6 +104,10 @@ impl GameTime {
     /// Whether this clock is `root`, or lies below it.
     pub(crate) fn follows(&self, root: &Self) -> bool {
         Rc::ptr_eq(&self.tree, &root.tree)
+    }
+
+    pub(super) fn serials(&self) -> &Serials {
+        &self.tree.serials
     }
 
     /// How far this clock moves, at the present rates, while its root moves by `span`.

@@ -5,7 +5,7 @@
 //! rate moves one entry at each level above. Each priority has its own order, so a flood of
 //! low-priority timers never stands before an urgent one.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::num::NonZeroU32;
 use std::rc::Rc;
@@ -22,12 +22,32 @@ pub(crate) fn nearly(length: Nanos) -> Nanos {
     if length == Nanos::MAX { length } else { length - length / 1_000_000 }
 }
 
-/// The serial number makes it unique, and keeps equal times in the order they were set.
+/// The serial number keeps equal times in the order they were set, in all the clocks of a tree. A
+/// child's entry has the number of its own first one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(4))] // Padding would be an eighth of every entry.
 struct Due {
     time: Nanos,
     serial: NonZeroU32,
+}
+
+/// The serial numbers of one tree of clocks.
+pub(super) struct Serials(Cell<NonZeroU32>);
+
+impl Serials {
+    fn take(&self) -> NonZeroU32 {
+        self.0.replace(after(self.0.get()))
+    }
+}
+
+impl Default for Serials {
+    fn default() -> Self {
+        Self(Cell::new(NonZeroU32::MIN))
+    }
+}
+
+fn after(serial: NonZeroU32) -> NonZeroU32 {
+    serial.checked_add(1).unwrap_or(NonZeroU32::MIN)
 }
 
 enum Target {
@@ -42,24 +62,22 @@ struct Agenda {
     entries: BTreeMap<Due, Target>,
     /// Its entry in the parent's agenda.
     posted: Option<Due>,
-    serial: u32,
 }
 
 impl Agenda {
-    fn insert(&mut self, time: Nanos, target: Target) -> Due {
-        // The serial number wraps, so one may still be taken.
+    fn insert(&mut self, mut due: Due, target: Target) -> Due {
+        // Serial numbers wrap, so this one may still be taken.
         loop {
-            self.serial = self.serial.wrapping_add(1);
-            let Some(serial) = NonZeroU32::new(self.serial) else { continue };
-            if let Entry::Vacant(entry) = self.entries.entry(Due { time, serial }) {
+            if let Entry::Vacant(entry) = self.entries.entry(due) {
                 entry.insert(target);
-                return Due { time, serial };
+                return due;
             }
+            due.serial = after(due.serial);
         }
     }
 
-    fn next_due(&self) -> Option<Nanos> {
-        self.entries.first_key_value().map(|(due, _)| due.time)
+    fn first(&self) -> Option<Due> {
+        self.entries.first_key_value().map(|(&due, _)| due)
     }
 }
 
@@ -130,7 +148,7 @@ pub(crate) enum Expiry {
 impl GameTime {
     /// No timer of `priority` is due before this time.
     pub(crate) fn next_due(&self, priority: Priority) -> Option<Nanos> {
-        self.timers.get(priority)?.next_due()
+        self.timers.get(priority)?.first().map(|due| due.time)
     }
 
     pub(crate) fn has_due(&self, priority: Priority) -> bool {
@@ -162,15 +180,17 @@ impl GameTime {
         while let Some(parent) = &clock.parent
             && let Some(mut agenda) = clock.timers.get(priority)
         {
-            let wanted = agenda.next_due().and_then(|time| clock.time_to_post(time, parent));
-            if wanted == agenda.posted.map(|posted| posted.time) {
+            let wanted = agenda.first().and_then(|first| {
+                Some(Due { time: clock.time_to_post(first.time, parent)?, ..first })
+            });
+            if wanted == agenda.posted {
                 return;
             }
             let mut above = parent.timers.get_or_make(priority);
             if let Some(old) = agenda.posted {
                 above.entries.remove(&old);
             }
-            agenda.posted = wanted.map(|time| above.insert(time, Target::Child(clock.clone())));
+            agenda.posted = wanted.map(|due| above.insert(due, Target::Child(clock.clone())));
             clock = parent;
         }
     }
@@ -230,8 +250,8 @@ impl Timer {
         self.disarm();
         self.priority = priority;
         let target = Target::Wake(waker.clone());
-        self.serial =
-            Some(self.clock.timers.get_or_make(priority).insert(self.time, target).serial);
+        let due = Due { time: self.time, serial: self.clock.serials().take() };
+        self.serial = Some(self.clock.timers.get_or_make(priority).insert(due, target).serial);
         self.clock.repost(priority);
     }
 

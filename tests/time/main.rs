@@ -8,6 +8,7 @@ mod workers;
 mod extremes;
 mod groups;
 mod late_starts;
+mod order;
 mod replay;
 mod timelines;
 mod timeouts;
