@@ -111,8 +111,9 @@ impl fmt::Debug for Remote {
 
 /// Owns a task that a [`Remote`] started, and gives its result. **Dropping it cancels the task.**
 ///
-/// It is an ordinary `Send` future that any executor can await. The cancellation takes effect when
-/// a tick receives it.
+/// It is an ordinary `Send` future, which wakes its waker when the task ends. macroquad's waker
+/// panics if it is woken, so in a future that macroquad polls use [`try_take`](Self::try_take)
+/// instead. The cancellation takes effect when a tick receives it.
 #[must_use = "dropping a `RemoteTask` cancels it; call `detach` to let it run on"]
 pub struct RemoteTask<T> {
     result: oneshot::Receiver<Result<T, TaskError>>,
