@@ -57,11 +57,13 @@ impl Crew {
                 builder = builder.stack_size(size.value);
             }
             let worker = builder.spawn(move || {
-                if cfg!(not(framewise_loom)) {
-                    background::enter();
-                }
                 // Queued jobs count on this worker. The panic hook has shown the message.
-                dispose(catch(|| hook.map_or((), |hook| hook(index))));
+                let hook = || drop(dispose(catch(|| hook.map_or((), |hook| hook(index)))));
+                if cfg!(framewise_loom) {
+                    hook()
+                } else {
+                    background::enter(hook)
+                }
                 serve(role, Worker::Own(index));
             });
             worker.ok()

@@ -53,13 +53,38 @@ fn the_default_pool_leaves_a_core_free() {
 #[cfg(target_os = "linux")]
 pub const SCHED_BATCH: u32 = 3;
 
+/// A field of this thread's `stat`, numbered as in `proc(5)`.
+#[cfg(target_os = "linux")]
+fn stat<T: std::str::FromStr<Err: std::fmt::Debug>>(field: usize) -> T {
+    let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+    stat.rsplit_once(") ").unwrap().1.split(' ').nth(field - 3).unwrap().parse().unwrap()
+}
+
 #[cfg(target_os = "linux")]
 pub fn name_and_policy() -> (String, u32) {
-    let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
-    let (head, tail) = stat.rsplit_once(") ").unwrap();
-    // The policy is field 41, and `tail` begins with field 3.
-    let policy = tail.split(' ').nth(41 - 3).unwrap().parse().unwrap();
-    (head.split_once('(').unwrap().1.to_owned(), policy)
+    (std::fs::read_to_string("/proc/thread-self/comm").unwrap().trim().to_owned(), stat(41))
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn linux_weighs_workers_and_the_threads_that_they_start_less_than_the_game() {
+    let niceness = || stat::<i32>(19);
+    let (before, mut game) = (niceness(), Game::with(|builder| builder.worker_threads(1)));
+    let job = game.spawn_blocking(move || [niceness(), thread::spawn(niceness).join().unwrap()]);
+    assert_eq!(game.block_on(job), [(before + 10).min(19); 2]);
+    assert_eq!(niceness(), before);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hook_that_sets_another_policy_keeps_its_worker_at_full_weight() {
+    let undo = |_| {
+        // SAFETY: the parameters are plain integers, which this policy wants zero.
+        unsafe { libc::sched_setscheduler(0, libc::SCHED_OTHER, &std::mem::zeroed()) };
+    };
+    let mut game = Game::with(|builder| builder.worker_threads(1).on_worker_start(undo));
+    let job = game.spawn_blocking(|| (stat::<i32>(41), stat::<i32>(19)));
+    assert_eq!(game.block_on(job), (libc::SCHED_OTHER, stat(19)));
 }
 
 #[cfg(target_os = "linux")]
