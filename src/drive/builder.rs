@@ -218,8 +218,7 @@ impl Builder {
 
     /// Creates the executor, and starts its workers.
     ///
-    /// The first executor of a process that uses the real clock also calibrates it, which can take
-    /// up to 200 ms, and each one watches a coarse clock take a few steps. Build it while loading.
+    /// It also watches a coarse clock, such as a browser's, take a few steps. Build it while loading.
     pub fn build(self) -> Executor {
         let manual = self.clock.is_some();
         let runner = self.runner.unwrap_or_else(|| {

@@ -6,18 +6,15 @@ use std::time::Duration;
 
 use crate::base::{Instant, Nanos};
 
-const COUNTS_PER_NANO: u64 = 4;
-
 thread_local!(static INSTALLED: RefCell<Option<Rc<Machine>>> = const { RefCell::new(None) });
 
 pub(super) struct Machine {
     origin: Instant,
     /// The true time.
     pub(super) time: Cell<Nanos>,
-    /// How far the counter is ahead of the true time. It wraps.
-    skew: Cell<Nanos>,
-    /// What calibration found.
-    pub(super) scale: Cell<u64>,
+    /// The counter, in thousandths of a count.
+    counter: Cell<u128>,
+    pub(super) megahertz: Cell<u64>,
     /// `Instant` moves in steps of this size.
     pub(super) grain: Cell<Nanos>,
     /// How long a read of `Instant` takes.
@@ -31,8 +28,8 @@ impl Machine {
         let machine = Rc::new(Self {
             origin: Instant::now(),
             time: Cell::new(0),
-            skew: Cell::new(3_600_000_000_000),
-            scale: Cell::new((1 << 32) / COUNTS_PER_NANO),
+            counter: Cell::new(1 << 54),
+            megahertz: Cell::new(4_000),
             grain: Cell::new(1),
             instant_cost: Cell::new(25),
             instant_reads: Cell::new(0),
@@ -43,10 +40,12 @@ impl Machine {
 
     pub(super) fn pass(&self, time: Nanos) {
         self.time.set(self.time.get() + time);
+        self.jump_counter(time.cast_signed());
     }
 
     pub(super) fn jump_counter(&self, by: i64) {
-        self.skew.set(self.skew.get().wrapping_add_signed(by));
+        let by = i128::from(by) * i128::from(self.megahertz.get());
+        self.counter.set(self.counter.get().wrapping_add_signed(by));
     }
 }
 
@@ -69,15 +68,8 @@ impl Source {
             Self::Actual(source) => source.count(),
             Self::Controlled(machine) => {
                 machine.pass(10);
-                machine.time.get().wrapping_add(machine.skew.get()).wrapping_mul(COUNTS_PER_NANO)
+                (machine.counter.get() / 1_000) as u64
             }
-        }
-    }
-
-    pub(super) fn scale(&self) -> u64 {
-        match self {
-            Self::Actual(source) => source.scale(),
-            Self::Controlled(machine) => machine.scale.get(),
         }
     }
 

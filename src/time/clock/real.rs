@@ -4,8 +4,9 @@
 //! never backwards; any other reading is replaced by `Instant`'s. So whatever the counter does, as
 //! when a thread moves between cores that disagree, a jump misleads the clock by less than a lease.
 //!
-//! The counter is first used once it has kept pace with `Instant` for a while, which catches a bad
-//! calibration. Each time it is caught out, it has to do so again, for longer.
+//! The counter is used only once it has kept pace with `Instant` through a trial. A trial that it
+//! fails measures its rate for the next, which is longer. It begins with no rate, so the first trial
+//! is its calibration, and nobody waits for that.
 
 use std::cell::Cell;
 
@@ -18,10 +19,10 @@ use crate::base::{Instant, NEVER, Nanos};
 
 /// How long the counter is believed without a look at `Instant`.
 pub(super) const LEASE: Nanos = 100_000;
-/// How long a new counter has to keep pace before it is used.
+/// Long enough to measure the rate to within [`DRIFT`], even if `Instant` moves in microseconds.
 const FIRST_TRIAL: Nanos = 1_000_000;
 /// A counter that jumped once, in a suspend, is soon back. One that keeps jumping is out for good.
-const TRIAL_GROWTH: Nanos = 8;
+const TRIAL_GROWTH: Nanos = 4;
 /// A comparison that took longer than this was interrupted, and says nothing.
 const LONGEST_COMPARISON: Nanos = 5_000;
 /// The two may drift apart by one part in this. NTP slews `Instant` by up to one in 2,000.
@@ -31,15 +32,15 @@ const DRIFT: Nanos = 512;
 pub(crate) struct RealClock {
     source: Source,
     /// Nanoseconds in 2^32 counts.
-    scale: u64,
+    scale: Cell<u64>,
     /// What turns a scaled count into this clock's time. It wraps.
     offset: Cell<Nanos>,
     /// The latest time given out.
     last: Cell<Nanos>,
     /// The counter is believed before this time. Zero while it is on trial.
     lease_end: Cell<Nanos>,
-    /// When `offset` was set.
-    matched_at: Cell<Nanos>,
+    /// The count and the time when `offset` was set.
+    matched: Cell<(u64, Nanos)>,
     /// Until this time the counter is not even compared.
     trial_end: Cell<Nanos>,
     trial_length: Cell<Nanos>,
@@ -52,12 +53,13 @@ impl RealClock {
     pub(super) fn new() -> Self {
         let source = Source::new();
         let grain = measure_grain(&source);
-        let clock = Self {
-            scale: source.scale(),
+        let origin = source.instant();
+        Self {
+            scale: Cell::new(0),
             offset: Cell::new(0),
             last: Cell::new(0),
             lease_end: Cell::new(0),
-            matched_at: Cell::new(0),
+            matched: Cell::new((source.count(), 0)),
             // A coarse `Instant` cannot vouch for a counter.
             trial_end: Cell::new(if Source::HAS_COUNTER && grain == 0 {
                 FIRST_TRIAL
@@ -65,18 +67,16 @@ impl RealClock {
                 NEVER
             }),
             trial_length: Cell::new(FIRST_TRIAL),
-            origin: source.instant(),
+            origin,
             grain,
             source,
-        };
-        clock.offset.set(clock.counted().wrapping_neg());
-        clock
+        }
     }
 
     #[inline(always)]
     pub(super) fn now(&self) -> Nanos {
         if Source::HAS_COUNTER {
-            let time = self.counted();
+            let time = self.time_at(self.source.count());
             if self.last.get() <= time && time < self.lease_end.get() {
                 self.last.set(time);
                 return time;
@@ -91,8 +91,8 @@ impl RealClock {
 
     /// The time according to the counter.
     #[inline(always)]
-    fn counted(&self) -> Nanos {
-        let scaled = (u128::from(self.source.count()) * u128::from(self.scale)) >> 32;
+    fn time_at(&self, count: u64) -> Nanos {
+        let scaled = (u128::from(count) * u128::from(self.scale.get())) >> 32;
         (scaled as Nanos).wrapping_add(self.offset.get())
     }
 
@@ -114,19 +114,25 @@ impl RealClock {
     /// Gives the counter a new lease or a new trial. Returns the time according to `Instant`.
     fn compare(&self) -> Nanos {
         self.lease_end.set(0);
-        let (before, time, after) = (self.counted(), self.elapsed(), self.counted());
-        if after.wrapping_sub(before) > LONGEST_COMPARISON {
+        let (before, count, time) = (self.elapsed(), self.source.count(), self.elapsed());
+        if time.saturating_sub(before) > LONGEST_COMPARISON {
             return time;
         }
-        let error = time.wrapping_sub(after);
-        let span = time.saturating_sub(self.matched_at.replace(time));
-        self.offset.set(self.offset.get().wrapping_add(error));
-        if error.cast_signed().unsigned_abs() <= 2 * LONGEST_COMPARISON + span / DRIFT {
+        let (count_then, then) = self.matched.replace((count, time));
+        let span = time.saturating_sub(then);
+        let error = time.wrapping_sub(self.time_at(count)).cast_signed().unsigned_abs();
+        if error <= 2 * LONGEST_COMPARISON + span / DRIFT {
             self.lease_end.set(time + LEASE);
         } else {
+            // Outside a trial the rate has proved itself, so the counter has jumped.
+            if then < self.trial_end.get() {
+                let counts = count.wrapping_sub(count_then).max(1);
+                self.scale.set(((u128::from(span) << 32) / u128::from(counts)) as u64);
+            }
             self.trial_length.set(self.trial_length.get().saturating_mul(TRIAL_GROWTH));
             self.trial_end.set(time.saturating_add(self.trial_length.get()));
         }
+        self.offset.set(self.offset.get().wrapping_add(time.wrapping_sub(self.time_at(count))));
         time
     }
 }

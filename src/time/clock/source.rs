@@ -1,66 +1,44 @@
 //! What the real clock reads: [`Instant`], and a counter that is cheaper but may be wrong.
+#![allow(unsafe_code)]
 
 use crate::base::Instant;
 
-/// The processor's cycle counter, or the OS's clock where `quanta` knows of none.
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-#[derive(Clone)]
-pub(super) struct Source(quanta::Clock);
-
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-impl Source {
-    pub(super) const HAS_COUNTER: bool = true;
-
-    pub(super) fn new() -> Self {
-        Self(quanta::Clock::new())
-    }
-
-    #[cfg(not(target_arch = "x86_64"))]
-    #[inline(always)]
-    pub(super) fn count(&self) -> u64 {
-        self.0.raw()
-    }
-
-    /// What `quanta` reads, without the call that it cannot inline. Where it found this counter
-    /// unfit, its scale is for another clock, and the counter fails its trial.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    #[allow(unsafe_code)]
-    pub(super) fn count(&self) -> u64 {
-        // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
-        unsafe { std::arch::x86_64::_rdtsc() }
-    }
-
-    /// Nanoseconds in 2^32 counts, as calibrated once for the process.
-    pub(super) fn scale(&self) -> u64 {
-        self.0.delta_as_nanos(0, 1 << 32)
-    }
-}
-
-/// A browser has only `performance.now()`, which is its `Instant`.
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+/// The processor's counter, on the targets that let any program read one.
 #[derive(Clone)]
 pub(super) struct Source;
 
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
 impl Source {
-    pub(super) const HAS_COUNTER: bool = false;
+    pub(super) const HAS_COUNTER: bool = cfg!(any(
+        target_arch = "x86_64",
+        all(
+            target_arch = "aarch64",
+            any(target_os = "linux", target_os = "android", target_os = "macos")
+        )
+    ));
 
     pub(super) fn new() -> Self {
         Self
     }
 
-    pub(super) fn count(&self) -> u64 {
-        0
-    }
-
-    pub(super) fn scale(&self) -> u64 {
-        0
-    }
-}
-
-impl Source {
     pub(super) fn instant(&self) -> Instant {
         Instant::now()
+    }
+
+    /// It counts at a rate that the caller has to find out, and stands at zero where there is none.
+    #[inline(always)]
+    pub(super) fn count(&self) -> u64 {
+        if Self::HAS_COUNTER {
+            // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+            #[cfg(target_arch = "x86_64")]
+            return unsafe { std::arch::x86_64::_rdtsc() };
+            // SAFETY: these systems let programs read the register, and that touches no memory.
+            #[cfg(target_arch = "aarch64")]
+            return unsafe {
+                let count;
+                std::arch::asm!("mrs {}, cntvct_el0", out(reg) count, options(nostack));
+                count
+            };
+        }
+        0
     }
 }

@@ -137,14 +137,38 @@ fn a_long_step_is_reported_even_if_the_counter_goes_back_in_it() {
 }
 
 #[test]
-fn instant_takes_over_from_a_counter_that_was_calibrated_wrongly() {
-    // A jump during calibration makes the scale anything from zero to far too large.
-    for percent in [0, 6, 95, 105, 1_600, 1_000_000] {
+fn building_takes_microseconds_and_the_counter_is_soon_used_however_instant_steps() {
+    for (grain, megahertz) in [(1, 4_000), (42, 24), (100, 2_900), (US, 2_900), (US, 24)] {
         let machine = Machine::install();
-        machine.scale.set(machine.scale.get() * percent / 100);
+        machine.grain.set(grain);
+        machine.megahertz.set(megahertz);
         let mut game = Game::new(&machine, STEP);
-        game.sound_frames(50, 0);
-        assert!(game.runs_on_instant(), "{percent}%");
+        assert!(machine.time.get() < 10 * US, "steps of {grain} ns");
+        game.sound_frames(2, grain);
+        assert!((0..100).all(|_| !game.runs_on_instant()), "steps of {grain} ns");
+    }
+}
+
+#[test]
+fn a_counter_that_jumps_while_its_rate_is_measured_is_measured_again() {
+    for by in [THREE_SECONDS, 500_000, 50_000].into_iter().flat_map(|by| [by, -by]) {
+        let mut game = Game::new(&Machine::install(), STEP);
+        game.jump.set(Some((STEP, by)));
+        game.sound_frames(10, 0);
+        assert!(!game.runs_on_instant(), "{by}");
+    }
+}
+
+#[test]
+fn instant_takes_over_from_a_counter_that_stands_still_or_keeps_changing_its_rate() {
+    for fastest in [0, 4_000] {
+        let (machine, mut rng) = (Machine::install(), fastrand::Rng::with_seed(1));
+        let mut game = Game::new(&machine, STEP);
+        for _ in 0..50 {
+            machine.megahertz.set(rng.u64(fastest / 4..=fastest));
+            game.sound_frames(1, 0);
+        }
+        assert!(game.runs_on_instant(), "up to {fastest} MHz");
     }
 }
 
@@ -248,6 +272,8 @@ fn a_worker_sees_the_time_that_the_executor_does() {
 fn a_loop_of_tiny_steps_keeps_the_deadline_whatever_the_counter_does() {
     for by in [0, THREE_SECONDS, 200_000].into_iter().flat_map(|by| [by, -by]) {
         let mut game = Game::new(&Machine::install(), 900);
+        // The counter is on trial in the first, where reading `Instant` takes more of the time.
+        assert!((BUDGET - 2 * STEP..=BUDGET).contains(&game.frame().took));
         game.sound_frames(3, 3 * STEP);
         game.jump.set(Some((MS, by)));
         for frame in [game.frame(), game.frame()] {
