@@ -67,8 +67,8 @@ fn each_turn_is_a_span_inside_its_ticks() {
     game.frames(2);
     game.flush();
 
-    let turn = format!("> turn name=\"sky\" {at}");
-    let frame = |number| ["> tick", number, &*turn, "< turn", "< tick"];
+    let turn = format!("> turn {at}");
+    let frame = |number| ["> tick", number, &*turn, "= name=\"sky\"", "< turn", "< tick"];
     let flush = ["> tick", "= frame=2", "< tick"];
     assert_eq!(log.take(), [&frame("= frame=1")[..], &frame("= frame=2"), &flush].concat());
 }
@@ -80,8 +80,8 @@ fn a_job_is_a_span_on_its_worker() {
     let at = next_line(line!());
     game.spawner().with_name("mesh").spawn_blocking(log.job("building".to_owned())).detach();
     workers::let_worker_finish(&game);
-    let entered = format!("> job name=\"mesh\" {at} on a worker");
-    assert_eq!(log.take()[..3], [&*entered, "building", "< job"]);
+    let entered = format!("> job {at} on a worker");
+    assert_eq!(log.take()[..4], [&*entered, "= name=\"mesh\"", "building", "< job"]);
 }
 
 #[test]

@@ -122,8 +122,9 @@ impl Builder {
     /// counted from 0.
     ///
     /// Use it to pin the thread or to register it with a profiler. It runs after the worker has been
-    /// made background work, so it can also undo that. [`build`](Self::build) does not wait for it.
-    /// If it panics, the message is printed as for any panic, and the worker takes jobs all the same.
+    /// made background work, so it can also undo that; on Linux and Android, by setting a policy
+    /// other than `SCHED_BATCH`. [`build`](Self::build) does not wait for it. If it panics, the
+    /// message is printed as for any panic, and the worker takes jobs all the same.
     ///
     /// If the executor has no workers of its own it is never called, and `build` says so on stderr.
     #[track_caller]

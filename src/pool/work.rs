@@ -10,7 +10,7 @@ use crate::base::scoped::{Scoped, scoped_thread_local};
 use crate::base::sync::{AtomicU8, Ordering};
 use crate::pool::fence::Fence;
 use crate::report::recorder::Worker;
-use crate::report::spans::Span;
+use crate::report::spans::JobSpans;
 use crate::time::clock::JobClock;
 
 scoped_thread_local!(RUNNING: Interest);
@@ -118,7 +118,7 @@ pub(crate) struct Run {
 pub(crate) struct Label {
     /// The group and the serial number of the task that submitted it.
     pub(crate) fence: Option<(Arc<Fence>, u64)>,
-    pub(crate) span: Span,
+    pub(crate) span: JobSpans,
 }
 
 struct Contents<B: ?Sized> {
@@ -218,7 +218,7 @@ impl Contents<dyn Body> {
         let start = clock.now();
         // A tracing subscriber is the user's code too.
         let result = catch(|| {
-            let span = mem::replace(span, Span::none());
+            let span = span.next();
             let _entered = span.enter();
             body.call(interest)
         });
