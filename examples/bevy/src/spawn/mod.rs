@@ -1,6 +1,7 @@
 //! Starting tasks, and what they belong to.
 
 mod group;
+mod name;
 mod owner;
 mod script;
 mod slot;

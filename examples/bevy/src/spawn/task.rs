@@ -1,12 +1,12 @@
 //! The short way to give an entity a task.
 
-use std::any::type_name;
 use std::panic::Location;
 
 use bevy_ecs::prelude::*;
 use framewise::Loan;
 
 use super::Tasks;
+use super::name::default_name;
 
 /// Starts tasks that belong to an entity, have the default settings and return nothing.
 ///
@@ -59,7 +59,7 @@ where
         let loan = Tasks::of(world, at).loan();
         if let Some(spawner) = Tasks::spawner(world, Some(me), None, at) {
             let task = async move { make(loan, me).await };
-            spawner.with_name(type_name::<M>()).spawn(task).detach();
+            spawner.with_name(default_name::<M, F>()).spawn(task).detach();
         }
     });
 }

@@ -1,11 +1,11 @@
 //! Scripts from `World`, `Commands` and their entities.
 
-use std::any::type_name;
 use std::panic::Location;
 
 use bevy_ecs::prelude::*;
 use framewise::Loan;
 
+use super::name::default_name;
 use super::{Script, Tasks};
 use crate::sealed::Sealed;
 
@@ -67,7 +67,7 @@ impl SpawnScript for World {
         M: FnOnce(Loan<World>) -> F + Send + 'static,
         F: Future<Output = Result> + 'static,
     {
-        script.start(self, None, type_name::<M>(), Location::caller(), make);
+        script.start(self, None, default_name::<M, F>(), Location::caller(), make);
     }
 
     fn cancel_slot(&mut self, slot: &'static str) {
@@ -82,7 +82,9 @@ impl SpawnScript for Commands<'_, '_> {
         F: Future<Output = Result> + 'static,
     {
         let at = Location::caller();
-        self.queue(move |world: &mut World| script.start(world, None, type_name::<M>(), at, make));
+        self.queue(move |world: &mut World| {
+            script.start(world, None, default_name::<M, F>(), at, make)
+        });
     }
 
     fn cancel_slot(&mut self, slot: &'static str) {
@@ -136,7 +138,7 @@ fn start_on<M, F>(
 {
     let me = entity.id();
     entity.world_scope(|world| {
-        script.start(world, Some(me), type_name::<M>(), at, |loan| make(loan, me));
+        script.start(world, Some(me), default_name::<M, F>(), at, |loan| make(loan, me));
     });
 }
 

@@ -56,6 +56,21 @@ fn a_script_is_named_after_its_function_unless_it_is_given_a_name() {
 }
 
 #[test]
+fn a_closure_is_named_after_the_function_that_it_calls_or_stands_in() {
+    fn set_up(world: &mut World) {
+        world.spawn_script(Script::new(), |world| say_each_frame(world, "text"));
+        world.spawn_script(Script::new(), |_| async { pending().await });
+        world.spawn_script(Script::new(), |_| pending());
+        world.spawn_empty().spawn_task(|_, _| async { pending().await });
+    }
+    let mut game = Game::new();
+    set_up(&mut game);
+    let (tasks, here) = (game.tasks(), std::any::type_name_of_val(&set_up));
+    let names: Vec<_> = tasks.iter().filter_map(TaskInfo::name).collect();
+    assert_eq!(names, ["app::game::say_each_frame", here, here, here]);
+}
+
+#[test]
 fn an_error_ends_one_script_and_reaches_the_failure_hook_once() {
     for script in [Script::new(), Script::new().in_slot("load")] {
         let mut game = Game::new();
