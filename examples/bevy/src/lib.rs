@@ -32,52 +32,57 @@
 //! | pause many, give them a share, or run them on real time | [`TaskGroup`] |
 //! | reach components and resources | [`WorldAccess`] |
 //! | wait for a message, an event, a state or a phase | [`WorldWaits`] |
+//! | choose the executor's settings | [`ConfigureExecutor`] |
+//! | keep scripts going in an app that updates only on input | [`FramewiseWakePlugin`] |
 //! | set the time that tasks get | [`Budget`], [`AdaptiveBudget`], [`PhaseShares`] |
 //! | run jobs on Bevy's threads | [`async_compute_pool`] |
 //! | see what a frame did | [`LastTick`], [`FrameReports`], [`FramewiseDiagnosticsPlugin`] |
 
 mod access;
 mod anchor;
+mod executor;
 mod frame;
 mod missing;
 mod pool;
 mod spawn;
 mod wait;
+mod wake;
 
 use std::time::Duration;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, Virtual};
-use framewise::{Executor, Loan};
 
 pub use framewise;
 
 pub use access::WorldAccess;
+pub use executor::ConfigureExecutor;
+use executor::run_tasks;
 pub use frame::{
     AdaptiveBudget, Budget, FrameReports, FramewiseDiagnosticsPlugin, LastTick, PhaseShares,
 };
 pub use missing::Missing;
 pub use pool::async_compute_pool;
-use spawn::Tasks;
 pub use spawn::{OwnsTasks, Script, SpawnEntityScript, SpawnScript, SpawnTask, TaskGroup};
 pub use wait::{NextValue, WorldWaits};
+pub use wake::FramewiseWakePlugin;
 
 /// The plugin, the traits, and the types that most scripts name.
 pub mod prelude {
     pub use framewise::{self, Loan, Priority};
 
     pub use crate::{
-        FramewisePlugin, FramewiseTick, Script, SpawnEntityScript, SpawnScript, SpawnTask,
-        TaskGroup, WorldAccess, WorldWaits,
+        ConfigureExecutor, FramewisePlugin, FramewiseTick, Script, SpawnEntityScript, SpawnScript,
+        SpawnTask, TaskGroup, WorldAccess, WorldWaits,
     };
 }
 
 /// Ticks the executor in `Update`, and runs its phases in `FixedUpdate` and `PostUpdate`. It needs
 /// Bevy's `TimePlugin`.
 ///
-/// To choose the executor's settings, give one to `App::insert_non_send` before adding this. Between
-/// ticks, a system can reach it as `NonSend<Executor>`.
+/// To choose the executor's settings, call [`ConfigureExecutor::configure_executor`] before adding
+/// this. Between ticks, a system can reach it as `NonSend<Executor>`.
 #[derive(Debug)]
 pub struct FramewisePlugin {
     /// How long tasks may run in each frame. It becomes the [`Budget`] resource.
@@ -91,9 +96,8 @@ pub struct FramewiseTick;
 
 impl Plugin for FramewisePlugin {
     fn build(&self, app: &mut App) {
-        app.init_non_send::<Executor>()
-            .insert_resource(Budget(self.budget))
-            .add_systems(Update, tick.in_set(FramewiseTick));
+        executor::build(app);
+        app.insert_resource(Budget(self.budget)).add_systems(Update, tick.in_set(FramewiseTick));
         spawn::build(app);
         wait::build(app);
         frame::build(app);
@@ -114,19 +118,6 @@ fn tick(world: &mut World) {
     }
 }
 
-/// Calls `run` with the world lent to tasks.
-///
-/// The executor is out of the world meanwhile. So if a task runs one of the plugin's schedules
-/// itself, as a replay might, that gives `None` and runs no tasks.
-fn run_tasks<R>(world: &mut World, run: impl FnOnce(&mut Executor) -> R) -> Option<R> {
-    let mut executor = world.remove_non_send::<Executor>()?;
-    wait::relay_messages(world);
-    let loan: Loan<World> = world.non_send::<Tasks>().loan();
-    let result = loan.lend(world, || run(&mut executor));
-    world.insert_non_send(executor);
-    Some(result)
-}
-
 /// Keeps other crates from implementing the extension traits, so that those can gain methods.
 mod sealed {
     use bevy_ecs::prelude::*;
@@ -134,6 +125,7 @@ mod sealed {
     pub trait Sealed {}
 
     impl Sealed for framewise::Loan<World> {}
+    impl Sealed for bevy_app::App {}
     impl Sealed for World {}
     impl Sealed for Commands<'_, '_> {}
     impl Sealed for EntityWorldMut<'_> {}

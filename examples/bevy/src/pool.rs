@@ -7,11 +7,10 @@ use bevy_tasks::{AsyncComputeTaskPool, TaskPool};
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_time::TimePlugin, std::time::Duration};
-/// use framewise::Executor;
-/// use framewise_bevy::{FramewisePlugin, async_compute_pool};
+/// use framewise_bevy::{async_compute_pool, prelude::*};
 ///
 /// App::new()
-///     .insert_non_send(Executor::builder().external_pool(async_compute_pool).build())
+///     .configure_executor(|builder| builder.external_pool(async_compute_pool))
 ///     .add_plugins((TimePlugin, FramewisePlugin { budget: Duration::from_millis(2) }));
 /// ```
 ///

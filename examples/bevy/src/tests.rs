@@ -4,9 +4,12 @@ use std::future::pending;
 use std::sync::Arc;
 
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
-use framewise::{ManualClock, sleep, spawn, spawn_blocking, yield_frame, yield_if_needed};
+use framewise::{
+    Executor, Loan, ManualClock, sleep, spawn, spawn_blocking, yield_frame, yield_if_needed,
+};
 
 use super::*;
+use crate::spawn::Tasks;
 
 const FRAME: Duration = Duration::from_millis(100);
 

@@ -46,7 +46,7 @@ fn begin(world: &mut World, mut started: Local<bool>) {
     }
 }
 
-fn end(world: &mut World) {
+pub(crate) fn end(world: &mut World) {
     // A run condition may keep tasks from running for longer than Bevy keeps a message.
     wait::relay_messages(world);
 

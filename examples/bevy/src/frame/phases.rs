@@ -12,11 +12,18 @@ use crate::run_tasks;
 pub(crate) struct Phases {
     pub(crate) fixed_update: Phase,
     pub(crate) post_update: Phase,
+    /// A task may be waiting for `fixed_update`, which a `Phase` does not tell.
+    pub(crate) wants_fixed_update: bool,
 }
 
 pub(super) fn fixed_update(world: &mut World) {
-    let phase = world.non_send::<Phases>().fixed_update.clone();
+    let mut phases = world.non_send_mut::<Phases>();
+    phases.wants_fixed_update = false;
+    let phase = phases.fixed_update.clone();
     let report = run(world, &phase, budget::left_for_fixed_update(world));
+    if report.as_ref().is_none_or(|report| report.deferred > 0) {
+        world.non_send_mut::<Phases>().wants_fixed_update = true;
+    }
     world.resource_mut::<FrameReports>().fixed_update.extend(report);
 }
 

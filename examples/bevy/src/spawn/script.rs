@@ -26,7 +26,8 @@ use super::{TaskGroup, Tasks};
 /// ```
 ///
 /// An error ends that script alone. Like a panic, it goes to the executor's
-/// [failure hook](framewise::Builder::on_failure), unless its severity is `Ignore`.
+/// [failure hook](framewise::Builder::on_failure), unless its severity is `Ignore`. The default
+/// hook writes it to Bevy's log.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a `Script` does nothing until it is given to `spawn_script`"]
 pub struct Script {
@@ -38,6 +39,8 @@ pub struct Script {
 
 impl Script {
     /// The defaults: named after its function, at `Normal` priority, in no group and no slot.
+    ///
+    /// A closure is named after the `async fn` that it calls, or else the function that it stands in.
     pub fn new() -> Self {
         Self::default()
     }

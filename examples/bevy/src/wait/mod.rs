@@ -173,7 +173,12 @@ impl WorldWaits for Loan<World> {
     }
 
     fn fixed_update(&self) -> PhaseWait {
-        self.with(|world| world.non_send::<Phases>().fixed_update.clone()).wait()
+        let phase = self.with(|world| {
+            let mut phases = world.non_send_mut::<Phases>();
+            phases.wants_fixed_update = true;
+            phases.fixed_update.clone()
+        });
+        phase.wait()
     }
 
     fn post_update(&self) -> PhaseWait {

@@ -3,6 +3,7 @@
 mod access;
 mod budget;
 mod events;
+mod failures;
 mod game;
 mod groups;
 mod jobs;
@@ -13,3 +14,4 @@ mod reports;
 mod scripts;
 mod slots;
 mod states;
+mod waking;
