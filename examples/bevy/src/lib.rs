@@ -32,6 +32,7 @@
 //! | pause many, give them a share, or run them on real time | [`TaskGroup`] |
 //! | reach components and resources | [`WorldAccess`] |
 //! | wait for a message, an event, a state or a phase | [`WorldWaits`] |
+//! | despawn a hierarchy, or visit a query, over several frames | [`WorldPaced`] |
 //! | choose the executor's settings | [`ConfigureExecutor`] |
 //! | keep scripts going in an app that updates only on input | [`FramewiseWakePlugin`] |
 //! | set the time that tasks get | [`Budget`], [`AdaptiveBudget`], [`PhaseShares`] |
@@ -43,6 +44,7 @@ mod anchor;
 mod executor;
 mod frame;
 mod missing;
+mod paced;
 mod pool;
 mod spawn;
 mod wait;
@@ -63,6 +65,7 @@ pub use frame::{
     AdaptiveBudget, Budget, FrameReports, FramewiseDiagnosticsPlugin, LastTick, PhaseShares,
 };
 pub use missing::Missing;
+pub use paced::WorldPaced;
 pub use pool::async_compute_pool;
 pub use spawn::{OwnsTasks, Script, SpawnEntityScript, SpawnScript, SpawnTask, TaskGroup};
 pub use wait::{NextValue, WorldWaits};
@@ -74,7 +77,7 @@ pub mod prelude {
 
     pub use crate::{
         ConfigureExecutor, FramewisePlugin, FramewiseTick, Script, SpawnEntityScript, SpawnScript,
-        SpawnTask, TaskGroup, WorldAccess, WorldWaits,
+        SpawnTask, TaskGroup, WorldAccess, WorldPaced, WorldWaits,
     };
 }
 

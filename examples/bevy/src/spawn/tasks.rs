@@ -13,7 +13,7 @@ use super::slot::Slots;
 /// Kept apart from the executor, which is out of the world while it ticks, so that a task can start
 /// tasks and despawn entities too.
 pub(crate) struct Tasks {
-    pub(super) root: Spawner,
+    pub(crate) root: Spawner,
     world: Loan<World>,
     pub(crate) groups: EntityHashMap<Owner>,
     /// For scripts that belong to no entity.

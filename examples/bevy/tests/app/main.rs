@@ -9,6 +9,7 @@ mod groups;
 mod jobs;
 mod lifetime;
 mod messages;
+mod paced;
 mod phases;
 mod reports;
 mod scripts;
