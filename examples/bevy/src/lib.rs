@@ -32,6 +32,7 @@
 //! | pause many, give them a share, or run them on real time | [`TaskGroup`] |
 //! | reach components and resources | [`WorldAccess`] |
 //! | wait for a message, an event, a state or a phase | [`WorldWaits`] |
+//! | wait for an asset, with the `asset` feature | `WorldAssets` |
 //! | despawn a hierarchy, or visit a query, over several frames | [`WorldPaced`] |
 //! | choose the executor's settings | [`ConfigureExecutor`] |
 //! | keep scripts going in an app that updates only on input | [`FramewiseWakePlugin`] |
@@ -68,6 +69,8 @@ pub use missing::Missing;
 pub use paced::WorldPaced;
 pub use pool::async_compute_pool;
 pub use spawn::{OwnsTasks, Script, SpawnEntityScript, SpawnScript, SpawnTask, TaskGroup};
+#[cfg(feature = "asset")]
+pub use wait::asset::{AssetLoad, LoadError, WorldAssets};
 pub use wait::{NextValue, WorldWaits};
 pub use wake::FramewiseWakePlugin;
 
@@ -75,6 +78,8 @@ pub use wake::FramewiseWakePlugin;
 pub mod prelude {
     pub use framewise::{self, Loan, Priority};
 
+    #[cfg(feature = "asset")]
+    pub use crate::WorldAssets;
     pub use crate::{
         ConfigureExecutor, FramewisePlugin, FramewiseTick, Script, SpawnEntityScript, SpawnScript,
         SpawnTask, TaskGroup, WorldAccess, WorldPaced, WorldWaits,
@@ -135,7 +140,7 @@ mod sealed {
     impl Sealed for EntityCommands<'_> {}
 }
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "asset"))]
 #[doc = include_str!("../README.md")]
 struct Readme;
 

@@ -1,5 +1,7 @@
 //! Waiting for what happens in the app. Each source feeds a `Broadcast`, which does the waking.
 
+#[cfg(feature = "asset")]
+pub(crate) mod asset;
 mod event;
 mod message;
 mod next;
@@ -21,6 +23,8 @@ pub use next::NextValue;
 
 pub(crate) fn build(app: &mut App) {
     app.init_non_send::<event::Watched>().init_resource::<message::Relays>();
+    #[cfg(feature = "asset")]
+    asset::build(app);
 }
 
 /// Waits for messages, events, states and phases, through the world that a script was given.

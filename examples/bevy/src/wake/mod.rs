@@ -98,6 +98,11 @@ fn end_update(world: &mut World) -> Option<Duration> {
     if has_rung || has_run || awaits_step {
         return Some(Duration::ZERO);
     }
+    // Bevy tells nobody that a load has ended until the app updates.
+    #[cfg(feature = "asset")]
+    if crate::wait::asset::is_loading(world) {
+        return Some(Duration::ZERO);
+    }
 
     // Under a set delta the executor wants every frame, as it cannot know that this one is measured.
     let mut executor = world.get_non_send_mut::<Executor>()?;

@@ -1,6 +1,8 @@
 //! The plugin's public API in a real headless `App`, with Bevy's clock and the executor's moved by hand.
 
 mod access;
+#[cfg(feature = "asset")]
+mod assets;
 mod budget;
 mod events;
 mod failures;
