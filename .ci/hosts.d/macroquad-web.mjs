@@ -12,7 +12,7 @@ const CLOCK_STEP_US = 100;
 
 const open = await serve("examples/macroquad/run-web", "0");
 
-test("terrain streams in with the budget on and off, with no error", { timeout: PATIENCE_MS }, async (t) => {
+test("files load, and terrain streams in with the budget on and off, with no error", { timeout: PATIENCE_MS }, async (t) => {
   const { page, errors, lines } = await open(t, { width: 960, height: 600 });
 
   /** Prints the game's log up to a line that begins with `start`, and returns that. */
@@ -41,6 +41,9 @@ test("terrain streams in with the budget on and off, with no error", { timeout: 
   }
 
   const kept = (median, p75) => median > BUDGET_US / 2 && p75 <= BUDGET_US + CLOCK_STEP_US;
+  // These come from the server, frames after a task asked for them. The sound needs miniquad's plugin.
+  await logged("loaded plane.png, 32 pixels wide");
+  await logged("loaded click.wav");
   await play("on", "the budget was used and kept", kept);
   await turnBudget("off");
   await play("off", "the work needed a budget", (median) => median > 2 * BUDGET_US);
