@@ -43,11 +43,12 @@
 //! | --- | --- |
 //! | drive the executor | [`Executor`], [`Builder`], [`Pacer`] |
 //! | start work | [`spawn()`], [`spawn_blocking`], [`Spawner`], [`Remote`] |
-//! | split work up | [`yield_if_needed`], [`yield_frame`], [`yield_now`], [`for_each_paced`], [`paced`] |
+//! | split work up | [`yield_if_needed`], [`yield_sized`], [`yield_frame`], [`yield_now`], [`for_each_paced`], [`paced`] |
 //! | say who gets the time | [`Priority`], [`Group::set_min_share`], [`expedite`], [`Semaphore`] |
 //! | wait for a time | [`sleep`], [`sleep_until`], [`timeout`], [`interval`], [`frames`], [`tween`] |
 //! | wait for something else | [`Broadcast`], [`Phase`], [`wait_until`] |
 //! | cancel, pause or slow down | [`Task`], [`Job`], [`Group`], [`Spawner::replace`] |
+//! | host a scripting language | [`Label`], [`set_label`] |
 //! | reach the game's state | [`Loan`] |
 //! | find a spike | [`FrameReport`], [`Executor::cost_table`], [`Executor::tasks`], [`Executor::start_recording`] |
 //! | test | [`ManualClock`], [`Executor::block_on`] |
@@ -75,6 +76,7 @@ mod wait;
 pub mod manual;
 
 pub use base::error::TaskError;
+pub use base::label::Label;
 pub use base::loan::Loan;
 pub use base::{Instant, Priority};
 pub use drive::{Builder, Executor};
@@ -89,7 +91,7 @@ pub use time::pacer::Pacer;
 pub use wait::{
     Acquire, Broadcast, BroadcastWait, Expedite, ForEachPaced, Frames, Interval, Join, Paced,
     Permit, Phase, PhaseWait, Semaphore, Sleep, Subscription, TimedOut, Timeout, Tween, WaitUntil,
-    YieldFrame, YieldIfNeeded, YieldNow, current_frame, expedite, for_each_paced, frames, interval,
-    paced, sleep, sleep_until, time_left, timeout, tween, wait_until, yield_frame, yield_if_needed,
-    yield_now,
+    YieldFrame, YieldIfNeeded, YieldNow, YieldSized, current_frame, expedite, for_each_paced,
+    frames, interval, paced, set_label, sleep, sleep_until, time_left, timeout, tween, wait_until,
+    yield_frame, yield_if_needed, yield_now, yield_sized,
 };

@@ -49,11 +49,11 @@ type Condition = fn() -> bool;
 type Items = stream::Empty<()>;
 
 local!(Executor, Builder, Spawner, Group, Task<()>, Job<()>, Loan<()>);
-local!(Join, YieldFrame, YieldIfNeeded, YieldNow, Sleep, Interval, Frames);
+local!(Join, YieldFrame, YieldIfNeeded, YieldNow, YieldSized, Sleep, Interval, Frames);
 local!(WaitUntil<Condition>, Timeout<Ready<()>>, Paced<Items>);
 local!(Tween, ForEachPaced<Awkward, Awkward>);
 
-shareable!(Pacer);
+shareable!(Label, Pacer);
 local!(Phase, PhaseWait, Broadcast<()>, BroadcastWait<()>, Subscription<()>);
 local!(Semaphore, Acquire, Permit, Expedite<Ready<()>>);
 
@@ -74,12 +74,12 @@ each!(Debug: Timeout<Awkward>, Paced<stream::Once<Awkward>>, RemoteTask<Awkward>
 shareable!(RemoteTask<Cell<()>>);
 assert_not_impl_any!(RemoteTask<Rc<()>>: Send, Sync);
 
-each!(FusedFuture: Task<()>, Job<()>, RemoteTask<()>, Join, YieldFrame, YieldIfNeeded, YieldNow);
+each!(FusedFuture: Task<()>, Job<()>, RemoteTask<()>, Join, YieldFrame, YieldIfNeeded, YieldNow, YieldSized);
 each!(FusedFuture: Sleep, WaitUntil<Condition>, Timeout<Pending<()>>);
 each!(FusedStream: Interval, Frames, Paced<Items>);
 each!(FusedFuture: ForEachPaced<std::iter::Empty<()>, fn(())>);
 each!(FusedStream: Tween);
-each!(Clone: Pacer, TaskError);
+each!(Clone: Label, Pacer, TaskError);
 each!(Error: TaskError, TimedOut);
 each!(FusedFuture: PhaseWait, BroadcastWait<()>, Acquire, Expedite<Pending<()>>);
 each!(FusedStream: Subscription<()>);

@@ -4,6 +4,7 @@ pub(crate) mod collections;
 pub(crate) mod error;
 pub(crate) mod heap;
 pub(crate) mod inbox;
+pub(crate) mod label;
 pub(crate) mod loan;
 pub(crate) mod name;
 mod priority;

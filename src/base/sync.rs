@@ -7,13 +7,13 @@ use std::time::Duration;
 use event_listener::EventListener;
 #[cfg(framewise_loom)]
 pub(crate) use loom::{
-    sync::atomic::{AtomicU8, Ordering},
+    sync::atomic::{AtomicPtr, AtomicU8, Ordering},
     sync::{Condvar, Mutex, MutexGuard},
     thread,
 };
 #[cfg(not(framewise_loom))]
 pub(crate) use std::{
-    sync::atomic::{AtomicU8, Ordering},
+    sync::atomic::{AtomicPtr, AtomicU8, Ordering},
     sync::{Condvar, Mutex, MutexGuard},
     thread,
 };

@@ -25,7 +25,7 @@ pub(crate) fn with_task<R>(f: impl FnOnce(&Rc<Core>) -> R) -> Option<R> {
     with(
         #[inline(always)]
         |core| match core {
-            Some(core) if core.turn().task().is_some() => Some(f(core)),
+            Some(core) if core.is_in_turn() => Some(f(core)),
             _ => None,
         },
     )

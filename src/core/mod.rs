@@ -14,40 +14,39 @@ pub(crate) mod groups;
 pub(crate) mod jobs;
 pub(crate) mod priorities;
 pub(crate) mod schedule;
-pub(crate) mod tally;
+mod tally;
 pub(crate) mod tasks;
 pub(crate) mod turn;
 mod waits;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::task::Waker;
 
+use failures::queue::{Failures, Hook};
+use groups::node::GroupNode;
+use groups::tree::Groups;
+use jobs::table::{JobKey, Jobs};
+use priorities::lending::Lending;
+use schedule::Schedule;
+use tally::Tally;
+use tasks::cell::RunNotes;
+use tasks::followers::Followers;
+use tasks::slot::{Slot, TaskKey};
+use turn::Turn;
+use turn::refusals::Refusals;
+
+use crate::base::Nanos;
 use crate::base::collections::Arena;
 use crate::base::error::{catch, dispose};
 use crate::base::heap::Shrinkage;
 use crate::base::inbox::{Bell, Inbox};
-use crate::base::{Nanos, Priority, PrioritySet};
-use crate::core::failures::queue::{Failures, Hook};
-use crate::core::groups::node::GroupNode;
-use crate::core::groups::tree::Groups;
-use crate::core::jobs::table::{JobKey, Jobs};
-use crate::core::priorities::lending::Lending;
-use crate::core::schedule::errands::Flush;
-use crate::core::schedule::wakeups::Wakeups;
-use crate::core::tally::Tally;
-use crate::core::tasks::cell::RunNotes;
-use crate::core::tasks::followers::Followers;
-use crate::core::tasks::slot::{Slot, TaskKey};
-use crate::core::turn::passage::Passage;
-use crate::core::turn::record::Turn;
-use crate::core::turn::refusals::Refusals;
-use crate::policy::{Budget, Cleanup, Overdue, Queues, Reason, Sites};
+use crate::policy::{Sites, TickKind};
 use crate::pool::threads::{Pool, Threads};
 use crate::pool::work::Work;
-use crate::report::spans;
+use crate::report::frame::FrameReport;
+use crate::report::recorder::Recorder;
 use crate::time::clock::Clock;
 use crate::time::game_time::GameTime;
 use crate::time::pace::Pace;
@@ -63,21 +62,16 @@ pub(crate) enum Message {
 }
 
 pub(crate) struct Core {
-    pub(crate) state: RefCell<State>,
-    turn: Turn,
+    state: RefCell<State>,
     frame: Cell<u64>,
-    /// Why the tasks that are being woken now are ready.
-    pub(crate) waking_for: Cell<Reason>,
     run_notes: RunNotes,
-    /// Room for the wakers that go before a turn, kept to spare an allocation.
-    pub(crate) heralds: Cell<Vec<Waker>>,
-    pub(crate) clock: Clock,
-    pub(crate) pace: RefCell<Pace>,
+    clock: Clock,
+    pace: RefCell<Pace>,
     inbox: Arc<Inbox<Message>>,
     /// The node of tasks that are in no group. Its time is game time.
     root: Rc<GroupNode>,
     /// The time that real-time groups follow.
-    pub(crate) real_time: Rc<GameTime>,
+    real_time: Rc<GameTime>,
     /// `None` when jobs run inside ticks.
     pool: Option<Pool<JobKey>>,
     hook: RefCell<Option<Hook>>,
@@ -95,37 +89,23 @@ pub(crate) enum Service {
 #[derive(Default)]
 pub(crate) struct State {
     // Tasks, and what they own.
-    pub(crate) tasks: Arena<Slot>,
+    tasks: Arena<Slot>,
     census: Census,
-    pub(crate) groups: Groups,
-    pub(crate) jobs: Jobs,
+    groups: Groups,
+    jobs: Jobs,
     lending: Lending,
-    /// Empty but inside `end_party`, which would otherwise allocate for every job.
-    awaiters: Vec<TaskKey>,
     followers: Followers,
-    pub(crate) failures: Failures,
+    failures: Failures,
     /// What to do when a task ends, for the few handles that nobody polls.
     watchers: BTreeMap<TaskKey, Box<dyn FnOnce()>>,
 
-    // What runs next.
-    pub(crate) budget: Budget,
-    pub(crate) queues: Queues<Slot>,
-    pub(crate) overdue: Overdue<Slot>,
-    pub(crate) cleanup: Cleanup<Slot>,
-    pub(crate) criticals: schedule::criticals::Criticals,
-    pub(crate) flush: Flush,
+    // What runs next, and what is running.
+    schedule: Schedule,
     sites: Sites,
-    pub(crate) wakeups: Wakeups,
-    /// The priorities that may have chores, mail aside.
-    pub(crate) chores: PrioritySet,
-
-    // The running turn.
-    running: turn::Running,
-    passage: Option<Passage>,
+    turn: Turn,
     refusals: Refusals,
-    pub(crate) tally: Tally,
-
-    pub(crate) service: Service,
+    tally: Tally,
+    service: Service,
 }
 
 /// Counts and numbers what has been made.
@@ -145,13 +125,13 @@ impl Census {
         self.serial
     }
 
-    #[inline(always)]
+    #[inline]
     fn add_task(&mut self) {
         self.tasks += 1;
         self.shrinkage.add();
     }
 
-    #[inline(always)]
+    #[inline]
     fn remove_task(&mut self) {
         self.tasks -= 1;
         self.shrinkage.remove();
@@ -165,6 +145,7 @@ impl Core {
         threads: Threads,
         hook: Option<Hook>,
         bell: Option<Bell>,
+        miss_rate: f64,
     ) -> Rc<Self> {
         let inbox = Arc::new(Inbox::new(bell));
         let replies = inbox.clone();
@@ -172,12 +153,9 @@ impl Core {
             replies.push(priority, Message::Reply(reply));
         });
         Rc::new(Self {
-            state: RefCell::default(),
-            turn: Turn::default(),
+            state: RefCell::new(State { sites: Sites::new(miss_rate), ..State::default() }),
             frame: Cell::new(0),
-            waking_for: Cell::new(Reason::Woken),
             run_notes: RunNotes::default(),
-            heralds: Cell::default(),
             clock,
             pace: RefCell::new(pace),
             inbox,
@@ -188,23 +166,42 @@ impl Core {
         })
     }
 
-    #[inline(always)]
-    pub(crate) fn turn(&self) -> &Turn {
-        &self.turn
+    #[inline]
+    pub(crate) fn state(&self) -> RefMut<'_, State> {
+        self.state.borrow_mut()
     }
 
-    #[inline(always)]
+    #[inline]
+    pub(crate) fn is_in_turn(&self) -> bool {
+        self.state().turn.task().is_some()
+    }
+
+    /// Counts turns.
+    #[inline]
+    pub(crate) fn turn_number(&self) -> u64 {
+        self.state().turn.number()
+    }
+
+    pub(crate) fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    pub(crate) fn pace(&self) -> RefMut<'_, Pace> {
+        self.pace.borrow_mut()
+    }
+
+    #[inline]
     pub(crate) fn now(&self) -> Nanos {
         self.clock.now()
     }
 
     /// The number of the current frame.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn frame(&self) -> u64 {
         self.frame.get()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn inbox(&self) -> &Arc<Inbox<Message>> {
         &self.inbox
     }
@@ -214,17 +211,9 @@ impl Core {
         &self.root
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn run_notes(&self) -> &RunNotes {
         &self.run_notes
-    }
-
-    /// Polls a task inside the span of its turn.
-    #[inline(always)]
-    pub(crate) fn in_span<R>(&self, key: TaskKey, poll: impl FnOnce() -> R) -> R {
-        let span = spans::turn(|| self.state.borrow().who(key));
-        let _entered = span.enter();
-        poll()
     }
 
     /// The roots of game time and of real time.
@@ -234,12 +223,14 @@ impl Core {
 
     /// Moves both times on, and makes due what waited for the frame.
     pub(crate) fn begin_frame(&self, deltas: [Nanos; 2]) {
-        let state = &mut *self.state.borrow_mut();
         self.frame.set(self.frame() + 1);
         self.times().into_iter().zip(deltas).for_each(|(time, delta)| time.advance(delta));
-        state.queues.begin_frame(&mut state.tasks);
-        state.wakeups.release(None);
-        state.note_all_chores(self);
+        self.state().begin_frame(self);
+    }
+
+    /// A lower bound on the ready work, which is zero only if there is none.
+    pub(crate) fn backlog(&self) -> usize {
+        self.state().backlog(self)
     }
 
     pub(crate) fn receive(self: &Rc<Self>, message: Message) {
@@ -255,42 +246,50 @@ impl Core {
             Message::Call(call) => drop(dispose(catch(|| call(self)))),
         }
     }
-
-    /// A lower bound on the ready work, which is zero only if there is none.
-    pub(crate) fn backlog(&self) -> usize {
-        let state = self.state.borrow();
-        let chores: usize =
-            state.chores.iter().map(|priority| state.chores_left(self, priority)).sum();
-        state.queues.len() + state.cleanup.len() + state.groups.sweeps() + chores + self.inbox.len()
-    }
 }
 
 impl State {
-    /// A lower bound on the chores that are due at `priority`, mail aside.
-    fn chores_left(&self, core: &Core, priority: Priority) -> usize {
-        usize::from(self.wakeups.has_due(priority))
-            + self.groups.chores(priority)
-            + core.times().into_iter().filter(|time| time.has_due(priority)).count()
+    /// Begins a tick. Its work is to be done by `end`, which leaves time to return by the `deadline`.
+    pub(crate) fn open_tick(
+        &mut self,
+        core: &Core,
+        kind: TickKind,
+        [start, end, deadline]: [Nanos; 3],
+    ) {
+        self.open_schedule(kind, start, end);
+        self.tally.open(deadline, core.clock.grain());
     }
 
-    pub(crate) fn note_chores(&mut self, core: &Core, priority: Priority) {
-        self.chores.set(priority, self.chores_left(core, priority) > 0);
-    }
-
-    fn note_all_chores(&mut self, core: &Core) {
-        Priority::ALL.into_iter().for_each(|priority| self.note_chores(core, priority));
-    }
-
-    /// Leaves wakers for a chore to wake.
-    fn wake_later(&mut self, wakers: impl IntoIterator<Item = Waker>) {
-        for waker in wakers {
-            self.wakeups.defer(waker);
-            self.chores.set(Priority::High, true);
-        }
+    /// Ends a tick that took from the start to the end of `span`, and completes its `report`.
+    pub(crate) fn close_tick(
+        &mut self,
+        kind: TickKind,
+        span: (Nanos, Nanos),
+        deadline: Nanos,
+        report: FrameReport,
+    ) -> FrameReport {
+        self.close_schedule(kind, span.1 - span.0);
+        self.tally.close(kind, span, deadline, report)
     }
 
     /// Tasks whose future has not been dropped.
     pub(crate) fn live_tasks(&self) -> usize {
         self.census.tasks
+    }
+
+    pub(crate) fn jobs(&self) -> &Jobs {
+        &self.jobs
+    }
+
+    pub(crate) fn has_failures(&self) -> bool {
+        !self.failures.is_empty()
+    }
+
+    pub(crate) fn recorder(&mut self) -> &mut Recorder {
+        self.tally.recorder()
+    }
+
+    pub(crate) fn set_service(&mut self, service: Service) {
+        self.service = service;
     }
 }

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use crate::base::Line;
+use crate::base::Nanos;
 use crate::base::name::Name;
-use crate::base::{Line, Nanos};
 use crate::core::tasks::slot::Slot;
-use crate::policy::{Site, Sites, TickKind};
+use crate::policy::{Site, SiteKey, Sites, TickKind};
 use crate::pool::work::Run;
 use crate::report::frame::{FrameReport, HeldStep, SlowPoll};
 use crate::report::recorder::{Recorder, What};
@@ -41,11 +42,9 @@ impl Tally {
         &mut self.recorder
     }
 
-    /// What a step that was measured as `cost` is sure to have taken. A coarse clock makes a tiny
-    /// step look like a whole one of its own now and then.
     #[inline]
-    pub(crate) fn believable(&self, cost: Nanos) -> Nanos {
-        cost.saturating_sub(self.grain)
+    pub(crate) fn grain(&self) -> Nanos {
+        self.grain
     }
 
     #[inline]
@@ -53,33 +52,35 @@ impl Tally {
         end > self.deadline && start <= self.deadline
     }
 
-    /// Books a turn whose longest step began at `resumed_at`.
+    /// Books a turn whose `longest` step began at that site.
     #[inline(always)]
     pub(crate) fn book(
         &mut self,
         slot: &Slot,
         sites: &Sites,
-        resumed_at: Line,
+        longest: SiteKey,
         start: Nanos,
         end: Nanos,
     ) {
         self.polls += 1;
-        if end - start >= self.to_beat {
-            self.note_slowest(slot, sites, resumed_at, end - start);
+        if end - start >= self.to_beat || self.recorder.is_on() {
+            self.look_at(slot.name(), &sites[longest], start, end);
         }
-        self.recorder.record(start, end, || What::Turn {
-            name: slot.name().clone(),
-            spawned_at: sites[slot.origin()].at(),
-            resumed_at,
-        });
     }
 
-    #[cold]
-    fn note_slowest(&mut self, slot: &Slot, sites: &Sites, resumed_at: Line, cost: Nanos) {
-        let (name, spawned_at) = (slot.name().clone(), sites[slot.origin()].at());
-        self.to_beat = cost + 1;
-        self.slowest =
-            Some(SlowPoll { name, spawned_at, resumed_at, duration: Duration::from_nanos(cost) });
+    #[inline(never)]
+    fn look_at(&mut self, name: &Name, site: &Site, start: Nanos, end: Nanos) {
+        let (spawned_at, resumed_at) = (site.spawned_at(), site.at());
+        let copies = || (name.clone(), site.label().cloned());
+        if end - start >= self.to_beat {
+            let ((name, label), duration) = (copies(), Duration::from_nanos(end - start));
+            self.to_beat = end - start + 1;
+            self.slowest = Some(SlowPoll { name, label, spawned_at, resumed_at, duration });
+        }
+        self.recorder.record(start, end, || {
+            let (name, label) = copies();
+            What::Turn { name, label, spawned_at, resumed_at }
+        });
     }
 
     pub(crate) fn book_job(&mut self, name: &Name, spawned_at: Line, run: Run) {
@@ -92,7 +93,8 @@ impl Tally {
         let expected = Duration::from_nanos(expected);
         if self.held.as_ref().is_none_or(|held| expected > held.expected) {
             let (name, spawned_at, at) = (name.clone(), site.spawned_at(), site.at());
-            self.held = Some(HeldStep { name, spawned_at, at, expected });
+            self.held =
+                Some(HeldStep { name, label: site.label().cloned(), spawned_at, at, expected });
         }
     }
 

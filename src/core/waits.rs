@@ -3,13 +3,12 @@
 use std::rc::Rc;
 use std::task::Waker;
 
-use super::{Core, State};
+use super::Core;
 use crate::base::collections::Key;
+use crate::base::label::Label;
 use crate::base::name::Name;
 use crate::base::{Nanos, Priority};
 use crate::core::groups::node::GroupNode;
-use crate::core::schedule::errands::Errand;
-use crate::core::schedule::wakeups::{SleeperKey, WakeList};
 use crate::core::tasks::followers::{Follow, FollowerKey};
 use crate::core::tasks::slot::{Options, Slot, TaskRef};
 use crate::time::clock::nanos;
@@ -18,17 +17,46 @@ use crate::time::game_time::GameTime;
 /// These need a running task.
 impl Core {
     #[inline]
-    fn running<R>(&self, read: impl FnOnce(&Slot) -> R) -> R {
-        read(&self.state.borrow().tasks[self.turn.key()])
+    pub(super) fn running<R>(&self, read: impl FnOnce(&Slot) -> R) -> R {
+        let state = self.state.borrow();
+        read(&state.tasks[state.turn.key()])
     }
 
     pub(crate) fn running_task(&self) -> TaskRef {
-        self.task_ref(self.turn.key())
+        let state = self.state.borrow();
+        state.tasks.task_ref(state.turn.key())
     }
 
     #[inline]
     pub(crate) fn priority(&self) -> Priority {
         self.running(Slot::priority)
+    }
+
+    pub(crate) fn set_label(&self, label: &Label) {
+        let state = &mut *self.state();
+        let slot = &mut state.tasks[state.turn.key()];
+        if Label::id(slot.label()) != Label::id(Some(label)) {
+            slot.set_label(label);
+            state.turn.reconsider();
+        }
+    }
+
+    /// The deadline and the time, for a step that sizes itself by them.
+    pub(crate) fn size_step(&self) -> (Nanos, Nanos) {
+        let (mut state, now) = (self.state(), self.now());
+        state.turn.size_itself(now);
+        (state.schedule.deadline(), now)
+    }
+
+    /// For a result whose await has passed, perhaps without being judged.
+    pub(crate) fn note_result(&self) {
+        self.state().turn.note_result();
+    }
+
+    /// Whether `waker` is the task's own, and not a combinator's.
+    #[inline]
+    pub(crate) fn is_own(&self, waker: &Waker) -> bool {
+        self.run_notes.is_own(waker)
     }
 
     pub(crate) fn group(&self) -> Rc<GroupNode> {
@@ -53,21 +81,28 @@ impl Core {
     /// What the task passes on to those that it spawns. A priority that is only lent is not part of it.
     pub(crate) fn inherited(&self) -> Options {
         self.running(|slot| {
-            let (mut slice, priority) = (slot.slice, slot.own_priority().at_most_high());
+            let (mut slice, priority) = (slot.slice(), slot.own_priority().at_most_high());
             slice.reset();
-            Options { name: Name::default(), priority, slice, group: slot.group().clone() }
+            Options {
+                name: Name::default(),
+                label: None,
+                priority,
+                slice,
+                group: slot.group().clone(),
+            }
         })
     }
 
     /// Makes `queue` hear what becomes of the task, for the sake of its `entry`.
     pub(crate) fn follow(&self, queue: Rc<dyn Follow>, entry: Key<()>) -> FollowerKey {
         let state = &mut *self.state.borrow_mut();
-        let task = self.turn.key();
+        let task = state.turn.key();
         state.followers.add((task, &mut state.tasks[task]), queue, entry)
     }
 
     pub(crate) fn follows_running_task(&self, follower: FollowerKey) -> bool {
-        self.state.borrow().followers.task_of(follower) == self.turn.task()
+        let state = self.state.borrow();
+        state.followers.task_of(follower) == state.turn.task()
     }
 }
 
@@ -76,59 +111,8 @@ impl Core {
         self.state.borrow_mut().followers.remove(follower);
     }
 
-    pub(crate) fn deadline(&self) -> Nanos {
-        self.state.borrow().budget.deadline()
-    }
-
     /// A serial number above that of every task, job and earlier stamp.
     pub(crate) fn stamp(&self) -> u64 {
         self.state.borrow_mut().census.next_serial()
-    }
-
-    /// Wakes `waker` when `list` is released or, with no list, in the next frame. `sleeper` must be
-    /// `None`, or have been filed in that list and not released since.
-    pub(crate) fn sleep_in(
-        &self,
-        mut list: Option<&mut WakeList>,
-        sleeper: &mut Option<SleeperKey>,
-        waker: Waker,
-    ) -> Option<Waker> {
-        let state = &mut *self.state.borrow_mut();
-        let priority = self.turn.task().map_or(Priority::Normal, |key| state.tasks[key].priority());
-        if sleeper.is_some_and(|key| state.wakeups.is_filed(key, priority, &waker)) {
-            return Some(waker);
-        }
-        let old = sleeper.and_then(|key| state.wakeups.remove(list.as_deref_mut(), key));
-        *sleeper = Some(state.wakeups.file(list, priority, waker));
-        old
-    }
-
-    /// Returns the sleeper's waker, to be dropped.
-    pub(crate) fn remove_sleeper(
-        &self,
-        list: Option<&mut WakeList>,
-        key: SleeperKey,
-    ) -> Option<Waker> {
-        self.state.borrow_mut().wakeups.remove(list, key)
-    }
-
-    /// Makes all of `list` due, in constant time. Ticks wake them.
-    pub(crate) fn release_sleepers(&self, list: &mut WakeList) {
-        let state = &mut *self.state.borrow_mut();
-        state.wakeups.release(Some(list));
-        for priority in
-            Priority::ALL.into_iter().filter(|&priority| state.wakeups.has_due(priority))
-        {
-            state.chores.set(priority, true);
-        }
-    }
-}
-
-impl State {
-    /// In a flush, the errand of the running task, which those that it spawns or wakes carry on.
-    #[inline(always)]
-    pub(crate) fn errand_in_flush(&self, core: &Core) -> Option<Errand> {
-        let task = core.turn.task().filter(|_| self.flush.is_running())?;
-        Some(self.tasks[task].errand)
     }
 }

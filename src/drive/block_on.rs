@@ -71,12 +71,12 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
         outcome.take().map(|result| result.unwrap_or_else(|payload| panic::resume_unwind(payload)))
     };
 
-    let period =
-        core.pace.borrow().fixed.filter(|delta| !delta.is_zero()).unwrap_or(DEFAULT_PERIOD);
+    let period = core.pace().fixed.filter(|delta| !delta.is_zero()).unwrap_or(DEFAULT_PERIOD);
     loop {
         let frame = Limit::lasting(&core, period);
-        let left =
-            || period.saturating_sub(core.clock.instant().saturating_duration_since(frame.instant));
+        let left = || {
+            period.saturating_sub(core.clock().instant().saturating_duration_since(frame.instant))
+        };
         executor.frame(frame, Some(&mut guest));
         loop {
             if let Some(output) = take_output() {
@@ -88,7 +88,7 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
             if core.backlog() > 0 && go_on(&core, left(), &mut guest) {
                 continue;
             }
-            if let Some(clock) = core.clock.manual() {
+            if let Some(clock) = core.clock().manual() {
                 // With no timer or frame to move on to, only another thread can help.
                 if executor.next_tick().is_none() {
                     sleep(&core, None);
@@ -110,7 +110,7 @@ pub(super) fn block_on<F: Future>(executor: &mut Executor, future: F) -> F::Outp
 fn go_on(core: &Rc<Core>, left: Duration, guest: &mut Guest<'_>) -> bool {
     let limit = Limit::lasting(core, left);
     let ((), report) = Tick::run(core, TickKind::Resume, limit, Some(guest), |tick| {
-        core.state.borrow_mut().budget.renew();
+        core.state().make_eager();
         tick.work();
     });
     report.polls > 0

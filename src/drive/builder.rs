@@ -12,6 +12,7 @@ use crate::base::sync::HAS_THREADS;
 use crate::core::Core;
 use crate::core::failures::queue::Hook;
 use crate::handle::Spawner;
+use crate::policy::Sites;
 use crate::pool::crew::{Crew, Setting, StartHook};
 use crate::pool::threads::{Runner, Threads};
 use crate::report::info::TaskInfo;
@@ -35,6 +36,7 @@ pub struct Builder {
     crew: Crew,
     clock: Option<ManualClock>,
     overdue_after: u32,
+    miss_rate: f64,
     max_frame_delta: Option<Duration>,
     hook: Option<Hook>,
     bell: Option<Bell>,
@@ -47,6 +49,7 @@ impl Builder {
             crew: Crew::default(),
             clock: None,
             overdue_after: 8,
+            miss_rate: Sites::DEFAULT_MISS_RATE,
             max_frame_delta: None,
             hook: None,
             bell: None,
@@ -158,10 +161,34 @@ impl Builder {
         Self { clock: Some(clock), ..self }
     }
 
+    /// Sets about what part of full frames may end late because costs vary. The default is 0.01.
+    ///
+    /// A step starts only while there is room for most steps like it, so a frame of varying steps ends
+    /// early. A higher rate keeps less room, and uses more of the budget. It does not depend on how many
+    /// tasks share the work, and steady steps are never late at the default. At any rate, room for a rare
+    /// outlier is half the budget at most.
+    ///
+    /// ```
+    /// // On a loading screen, a late frame matters less than time that goes unused.
+    /// let executor = framewise::Executor::builder().miss_rate(0.1).build();
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `rate` is not from 0 to 1.
+    #[track_caller]
+    pub fn miss_rate(self, rate: f64) -> Self {
+        assert!(
+            (0.0..=1.0).contains(&rate),
+            "`miss_rate` was given {rate}; a miss rate must be from 0 to 1, such as 0.01 for one frame in a hundred"
+        );
+        Self { miss_rate: rate, ..self }
+    }
+
     /// Sets how many frames ready work may go without a step. The default is 8.
     ///
     /// After that it gets one step at the start of a frame, even past the deadline, so that neither
-    /// low-priority work nor a step larger than the budget waits for ever. There is at most one such
+    /// low-priority work nor a step that never finds room waits for ever. There is at most one such
     /// step a frame.
     pub fn overdue_after(self, frames: u32) -> Self {
         Self { overdue_after: frames, ..self }
@@ -239,6 +266,7 @@ impl Builder {
                 threads,
                 self.hook,
                 self.bell,
+                self.miss_rate,
             )),
             overdue_after: self.overdue_after,
         }
@@ -255,6 +283,7 @@ impl fmt::Debug for Builder {
         f.debug_struct("Builder")
             .field("manual_clock", &self.clock)
             .field("overdue_after", &self.overdue_after)
+            .field("miss_rate", &self.miss_rate)
             .field("max_frame_delta", &self.max_frame_delta)
             .finish_non_exhaustive()
     }

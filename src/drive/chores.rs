@@ -2,9 +2,7 @@
 
 use super::tick::Tick;
 use crate::base::{Nanos, Priority, PrioritySet};
-use crate::core::turn::gate::wake;
-use crate::policy::Reason;
-use crate::time::timers::Expiry;
+use crate::core::schedule::Chore;
 
 /// How many chores of each kind are done between two turns that they outrank.
 pub(super) const BATCH: usize = 16;
@@ -17,12 +15,8 @@ const MAX_BATCH: Nanos = 1 << 16;
 impl Tick<'_, '_> {
     /// The priorities that have chores.
     pub(super) fn pending_chores(&self) -> PrioritySet {
-        let state = self.core.state.borrow();
-        if state.flush.takes_mail(state.jobs.outstanding()) {
-            state.chores.union(self.core.inbox().occupied())
-        } else {
-            state.chores
-        }
+        let (chores, mail) = self.core.state().pending_chores(self.core);
+        chores.union(mail)
     }
 
     /// Does the chores that go ahead of the next turn. Says whether there were any chores, and
@@ -36,56 +30,31 @@ impl Tick<'_, '_> {
             if self.now >= self.end {
                 break;
             }
-            match self.allowance(priority) {
+            let allowance = self.core.state().chore_allowance(priority);
+            match allowance {
                 Some(0) => {}
                 Some(time) => {
                     let count = time.div_ceil(MIN_CHARGE).min(MAX_BATCH) as usize;
                     self.chores(priority, count, self.end.min(self.now.saturating_add(time)));
                 }
+                // A small batch now, and another after the next turn.
                 None => self.chores(priority, BATCH, self.end),
             }
         }
-        let state = self.core.state.borrow();
-        let turns = state.queues.best_priority().filter(|_| !state.flush.is_running());
+        let turns = self.core.state().priority_of_turns();
         let highest = self.pending_chores().highest().map(Priority::at_most_high);
         (true, highest.zip(turns).is_some_and(|(chores, turns)| chores.outranks(turns)))
-    }
-
-    /// `None` means a small batch now, and another after the next turn. A flush takes every reply,
-    /// whatever its priority.
-    fn allowance(&self, priority: Priority) -> Option<Nanos> {
-        let state = self.core.state.borrow();
-        let turns = state.queues.best_priority().filter(|_| !state.flush.is_running())?;
-        state.budget.chore_allowance(priority, turns)
     }
 
     /// Does up to `count` chores of each kind. Each kind stops at `until`, but gets at least one.
     #[inline(never)]
     pub(super) fn chores(&mut self, priority: Priority, count: usize, until: Nanos) {
         let (core, start, mut done) = (self.core, self.now, 0);
-        if core.state.borrow().chores.contains(priority) {
-            for reason in [Reason::Frame, Reason::Woken] {
-                core.waking_for.set(reason);
-                done += self.repeat(count, until, || {
-                    let waker = core.state.borrow_mut().wakeups.pop(priority, reason);
-                    waker.map(wake).is_some()
-                });
+        if core.state().pending_chores(core).0.contains(priority) {
+            for chore in Chore::ALL {
+                done += self.repeat(count, until, || core.do_chore(chore, priority));
             }
-            for time in core.times() {
-                done += self.repeat(count, until, || match time.expire_one(priority) {
-                    Expiry::Wake(waker) => {
-                        wake(waker);
-                        true
-                    }
-                    Expiry::Moved => true,
-                    Expiry::NothingDue => false,
-                });
-            }
-            done += self
-                .repeat(count, until, || core.state.borrow_mut().do_group_chore(core, priority));
-            core.state.borrow_mut().note_chores(core, priority);
         }
-
         // Mail that comes meanwhile is left, or another thread could keep this going.
         let mut left = usize::MAX;
         let taken = self.repeat(count, until, || {
@@ -95,12 +64,8 @@ impl Tick<'_, '_> {
             core.receive(message);
             true
         });
-        let mut state = core.state.borrow_mut();
-        state.flush.took_mail(taken);
-        state
-            .budget
-            .did_chores(priority, (self.now - start).max((done + taken) as Nanos * MIN_CHARGE));
-        drop(state);
+        let cost = (self.now - start).max((done + taken) as Nanos * MIN_CHARGE);
+        core.state().did_chores(core, priority, taken, cost);
         self.report_failures();
     }
 

@@ -109,7 +109,7 @@ impl Executor {
     /// Returns the time on the executor's clock, from which to reckon a deadline. That is
     /// `Instant::now()`, unless it has a [manual clock](Builder::manual_clock).
     pub fn now(&self) -> Instant {
-        self.core().clock.instant()
+        self.core().clock().instant()
     }
 
     /// Begins a frame, and runs as much work as fits before `deadline`. It returns early when
@@ -129,7 +129,7 @@ impl Executor {
     }
 
     pub(super) fn frame(&mut self, limit: Limit, guest: Option<&mut Guest<'_>>) -> FrameReport {
-        let deltas = self.core().pace.borrow_mut().begin_frame(limit.instant);
+        let deltas = self.core().pace().begin_frame(limit.instant);
         let body = |tick: &mut Tick<'_, '_>| {
             tick.begin_frame(deltas, self.overdue_after);
             tick.work();
@@ -155,8 +155,8 @@ impl Executor {
     /// Gives one turn to each task that is waiting for `phase`, by priority, and runs nothing else.
     ///
     /// It begins no frame. Waiters that do not fit before `deadline` go first within their priority
-    /// in the next run, and count as `deferred`. As in a frame, `Critical` ones always go, the first
-    /// step runs whatever its size, and one that has missed
+    /// in the next run, and count as `deferred`. As in a frame, `Critical` ones always go, a step
+    /// that is larger than every recent run may make this one late, and one that has missed
     /// [`overdue_after`](Builder::overdue_after) runs gets a step. A turn may go on for the task's
     /// slice, and work that it leaves goes on in ordinary ticks. See [`Phase`] for an example.
     pub fn run_phase(&mut self, phase: &Phase, deadline: Instant) -> FrameReport {
@@ -234,7 +234,7 @@ impl Executor {
     /// With `None`, the default, it is the time since the previous frame began, up to
     /// [`Builder::max_frame_delta`], and zero for the first frame.
     pub fn set_frame_delta(&mut self, delta: Option<Duration>) {
-        self.core().pace.borrow_mut().fixed = delta;
+        self.core().pace().fixed = delta;
     }
 
     /// Returns when the next frame is needed, for a loop that sleeps while idle.
@@ -245,9 +245,8 @@ impl Executor {
     /// [`Builder::max_frame_delta`], and under a fixed delta it is now, as only frames move time.
     pub fn next_tick(&self) -> Option<Instant> {
         let core = self.core();
-        let (now, state) = (self.now(), core.state.borrow());
-        let awaits_frame = state.queues.awaits_frame() || state.wakeups.awaits_frame();
-        if awaits_frame || core.backlog() > 0 || state.failures.len() > 0 {
+        let (now, backlog, state) = (self.now(), core.backlog(), core.state());
+        if backlog > 0 || state.awaits_frame() || state.has_failures() {
             return Some(now);
         }
         let [game, real] = core.times().map(|time| {
@@ -255,7 +254,7 @@ impl Executor {
                 Priority::ALL.into_iter().filter_map(|priority| time.next_due(priority)).min()?;
             Some(Duration::from_nanos(due.saturating_sub(time.now())))
         });
-        let pace = core.pace.borrow();
+        let pace = core.pace();
         let game = game.and_then(|wait| pace.next_frame_for(wait, now));
         game.into_iter().chain(real.and_then(|wait| pace.next_frame_for_real(wait, now))).min()
     }
@@ -272,7 +271,7 @@ impl Executor {
     /// }
     /// ```
     pub fn tasks(&self) -> Vec<TaskInfo> {
-        self.core().state.borrow_mut().snapshot()
+        self.core().state().snapshot()
     }
 
     /// Returns what the steps after each await have cost so far, and how often they were held back
@@ -283,7 +282,7 @@ impl Executor {
     /// println!("{}", executor.cost_table());
     /// ```
     pub fn cost_table(&self) -> CostTable {
-        self.core().state.borrow().cost_table()
+        self.core().state().cost_table()
     }
 
     /// Starts to record ticks, turns and jobs, and discards any earlier recording.
@@ -306,7 +305,7 @@ impl Executor {
     /// If that much memory cannot be allocated. The earlier recording is then kept.
     #[track_caller]
     pub fn start_recording(&mut self, memory: usize) {
-        let started = self.core().state.borrow_mut().tally.recorder().start(memory);
+        let started = self.core().state().recorder().start(memory);
         assert!(
             started.is_ok(),
             "`start_recording` cannot allocate {memory} bytes; a few megabytes hold many frames"
@@ -315,7 +314,7 @@ impl Executor {
 
     /// Stops recording, and keeps what has been recorded.
     pub fn stop_recording(&mut self) {
-        self.core().state.borrow_mut().tally.recorder().stop();
+        self.core().state().recorder().stop();
     }
 
     /// Writes the recording as Chrome trace JSON, which Perfetto opens. It buffers its writes.
@@ -325,7 +324,7 @@ impl Executor {
     /// Any error from `out`. The recording is never changed, so it can be written again.
     pub fn write_trace(&self, out: impl io::Write) -> io::Result<()> {
         // `out` is user code, so it must not run while the state is borrowed.
-        let events = self.core().state.borrow_mut().tally.recorder().events().cloned().collect();
+        let events = self.core().state().recorder().events().cloned().collect();
         trace::write(events, out)
     }
 }
@@ -344,7 +343,7 @@ impl Drop for Executor {
 
 impl fmt::Debug for Executor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (frame, tasks) = (self.core().frame(), self.core().state.borrow().live_tasks());
+        let (frame, tasks) = (self.core().frame(), self.core().state().live_tasks());
         f.debug_struct("Executor")
             .field("frame", &frame)
             .field("tasks", &tasks)

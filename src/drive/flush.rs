@@ -29,12 +29,12 @@ impl Tick<'_, '_> {
         let deadline = self.limit.deadline();
         // A manual clock may never move, so waiting is also limited in real time.
         let patience = Instant::now().checked_add(Duration::from_nanos(self.limit.length));
-        core.state.borrow_mut().flush.begin(core.inbox().len());
+        core.state().flush().begin(core.inbox().len());
         loop {
             self.work();
-            let mut state = core.state.borrow_mut();
-            let (jobs, away) = (state.jobs.outstanding(), state.jobs.away() > 0);
-            let settled = state.flush.settle(jobs);
+            let mut state = core.state();
+            let (jobs, away) = (state.jobs().outstanding(), state.jobs().away() > 0);
+            let settled = state.flush().settle(jobs);
             drop(state);
             if settled || !HAS_THREADS {
                 return settled;
@@ -48,7 +48,7 @@ impl Tick<'_, '_> {
                 if self.now >= self.end || !away || left.is_zero() {
                     return false;
                 }
-                core.inbox().wait(Some(if core.clock.manual().is_some() {
+                core.inbox().wait(Some(if core.clock().manual().is_some() {
                     left.min(MANUAL_POLL)
                 } else {
                     left

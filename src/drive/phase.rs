@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
+use super::chores::BATCH;
 use super::tick::{Limit, Tick};
-use crate::base::Priority;
 use crate::core::Core;
-use crate::core::schedule::pick::Pick;
-use crate::core::schedule::roster::Roster;
-use crate::policy::{Grant, TickKind, Verdict};
+use crate::core::schedule::roster::{Among, Roster};
+use crate::policy::TickKind;
 use crate::report::frame::FrameReport;
 
 pub(super) fn run_phase(
@@ -21,50 +20,31 @@ pub(super) fn run_phase(
 
 impl Tick<'_, '_> {
     fn phase(&mut self, roster: &Roster, overdue_after: u32) {
-        let _run = roster.begin_run(self.core.state.borrow().groups.resumes());
-        while self.call(roster, Priority::Critical, true) {}
-        if let Some(priority) = roster.overdue(overdue_after) {
-            self.until_one_turn(usize::MAX, |tick| tick.call(roster, priority, true));
-        }
-        // A turn may change the priority of other waiters.
-        while let Some(priority) = roster.best_priority()
-            && (self.now < self.end || priority == Priority::Critical)
+        let (start, run) = (self.now, self.core.state().begin_run(roster));
+        let (mut unparked, half) = (0, start + (self.end - start) / 2);
+        while run
+            .unpark()
+            .is_some_and(|is_critical| is_critical || unparked < BATCH || self.now < half)
         {
-            self.call(roster, priority, priority == Priority::Critical);
+            unparked += 1;
+            self.read_clock();
         }
-        self.left_over = roster.left_over();
+        while self.call(roster, Among::Critical) {}
+        run.count_waits();
+        while let Some(lane) = run.next_overdue(overdue_after)
+            && !self.until_one_turn(usize::MAX, |tick| tick.call(roster, Among::Overdue(lane)))
+        {
+        }
+        // A turn may make other waiters `Critical`.
+        while self.call(roster, if self.now < self.end { Among::All } else { Among::Critical }) {}
+        self.left_over = run.end(self.end - start, self.now - start);
     }
 
-    /// Gives the next waiter of `priority` its turn, if it may have one. With `forced`, that is
-    /// whatever the time. Says whether there was a waiter.
-    fn call(&mut self, roster: &Roster, priority: Priority, forced: bool) -> bool {
-        let Some(call) = roster.next(priority) else { return false };
-        let mut state = self.core.state.borrow_mut();
-        let grant = if forced { Grant::Deadline } else { state.budget.grant(call.room.is_some()) };
-        let judged = state.find_live(call.task).ok_or(Verdict::Cancelled).and_then(|key| {
-            state.pick_in_phase(self.core, (key, call.at, call.room), self.now, grant)
-        });
-        drop(state);
-        let pick = match judged {
-            Ok(leave) => {
-                roster.serve(&call, forced);
-                self.follow(Pick::Turn(leave));
-                let is_refused = self.core.state.borrow().has_refused_branch(call.task);
-                if is_refused && priority != Priority::Critical {
-                    roster.suspect_refusal(&call, forced);
-                }
-                return true;
-            }
-            Err(Verdict::DoesNotFit) => {
-                roster.miss(call.entry, self.end - self.now);
-                Pick::Again
-            }
-            Err(_) => {
-                // The wait may be inside a shared future, which another task can take over.
-                roster.set_aside(call.entry).into_iter().for_each(crate::core::turn::gate::wake);
-                Pick::Again
-            }
-        };
-        self.follow(pick)
+    /// Gives the next waiter its turn, if it may have one. Says whether there was a waiter.
+    fn call(&mut self, roster: &Roster, among: Among) -> bool {
+        let (core, before) = (self.core, self.now);
+        let found = self.act(|state, now| state.pick_in_phase(core, roster, among, now));
+        core.state().end_turn_in_phase(roster, self.now - before);
+        found
     }
 }

@@ -8,19 +8,19 @@ use super::tick::Tick;
 use crate::base::Priority;
 use crate::base::error::{catch, dispose};
 use crate::base::sync::HAS_THREADS;
+use crate::core::schedule::Urgency;
 use crate::core::{Core, Service};
-use crate::policy::Grant;
 
 pub(super) fn shut_down(core: &Rc<Core>) {
     core.inbox().close();
-    core.state.borrow_mut().service = Service::Closing;
+    core.state().set_service(Service::Closing);
     core.suspend_all_jobs();
     // What was offered before the inbox closed is refused now. A job may be waiting to hear that.
     drain_inbox(core);
     drop_tasks(core);
-    core.state.borrow_mut().service = Service::Closed;
+    core.state().set_service(Service::Closed);
     core.finish_all_jobs();
-    while core.state.borrow().jobs.away() > 0 && HAS_THREADS {
+    while core.state().jobs().away() > 0 && HAS_THREADS {
         core.inbox().wait(None);
         drain_inbox(core);
     }
@@ -40,12 +40,12 @@ pub(super) fn shut_down(core: &Rc<Core>) {
 }
 
 fn drop_tasks(core: &Rc<Core>) {
-    let keys = core.state.borrow().unfinished();
+    let keys = core.state().unfinished();
     keys.into_iter().for_each(|key| core.cancel(key));
     Tick::unseen(core, |tick| {
         loop {
-            while tick.clean(Grant::Deadline, false) {}
-            if core.state.borrow().live_tasks() == 0 {
+            while tick.clean(Urgency::Forced) {}
+            if core.state().live_tasks() == 0 {
                 return;
             }
             // Whoever has begun to wake one of the rest is sure to send word.

@@ -1,16 +1,16 @@
 //! One tick: its budget, the fixed order at the start of a frame, and the loop that fills the rest.
 
+use std::cell::RefMut;
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::chores::BATCH;
 use crate::base::{Instant, NEVER, Nanos, Priority};
-use crate::core::schedule::pick::Pick;
+use crate::core::schedule::{Pick, Urgency};
 use crate::core::tasks::slot::TaskKey;
-use crate::core::turn::Begun;
-use crate::core::turn::gate::wake;
+use crate::core::turn::Leave;
 use crate::core::{Core, State, current};
-use crate::policy::{Grant, TickKind};
+use crate::policy::TickKind;
 use crate::report::frame::FrameReport;
 use crate::report::spans;
 use crate::time::clock::nanos;
@@ -36,7 +36,7 @@ impl Limit {
     pub(super) fn lasting(core: &Core, budget: Duration) -> Self {
         // In this order, a delay between the two reads makes a deadline early, not late.
         let start = core.now();
-        Self { instant: core.clock.instant(), start, length: nanos(budget), late: Duration::ZERO }
+        Self { instant: core.clock().instant(), start, length: nanos(budget), late: Duration::ZERO }
     }
 
     pub(super) fn until(core: &Core, deadline: Instant) -> Self {
@@ -107,18 +107,14 @@ impl<'a, 'g> Tick<'a, 'g> {
         guest: Option<&'a mut Guest<'g>>,
     ) -> Self {
         let (now, deadline) = (limit.start, limit.deadline());
-        let is_exact = core.clock.manual().is_some() || deadline == NEVER;
+        let is_exact = core.clock().manual().is_some() || deadline == NEVER;
         let end = if is_exact { deadline } else { deadline - MARGIN.min(limit.length / 16) };
         Self { core, now, end, limit, kind, guest, guest_done: false, left_over: 0 }
     }
 
     fn begin(&mut self, kind: TickKind) {
         self.core.inbox().begin_tick();
-        let state = &mut *self.core.state.borrow_mut();
-        state.budget.open(kind, self.now, self.end);
-        state.groups.close_accounts(|account| state.queues.close_account(account));
-        state.queues.begin_tick(&mut state.tasks, kind, state.budget.length());
-        state.tally.open(self.limit.deadline(), self.core.clock.grain());
+        self.core.state().open_tick(self.core, kind, [self.now, self.end, self.limit.deadline()]);
     }
 
     /// Moves time on, and does what does not depend on the deadline.
@@ -134,23 +130,22 @@ impl<'a, 'g> Tick<'a, 'g> {
             }
         }
 
-        core.state.borrow_mut().criticals.line_up();
+        core.state().line_up_criticals();
         while !self.guest_done && self.act(|state, _| state.pick_critical(core)) {}
-        if core.state.borrow_mut().count_waits() {
-            self.serve_overdue(overdue_after);
-        }
-        self.until_one_turn(BATCH, |tick| tick.clean(Grant::Deadline, false));
+        self.serve_overdue(overdue_after);
+        self.until_one_turn(BATCH, |tick| tick.clean(Urgency::Forced));
     }
 
     fn serve_overdue(&mut self, after: u32) {
-        let core = self.core;
-        loop {
-            let Some(lane) = core.state.borrow_mut().overdue.next(after) else { return };
-            // A lane that turns out to have nothing is no longer overdue, and the next gets the step.
+        let (core, start) = (self.core, self.now);
+        core.state().count_waits();
+        let next = || core.state().next_overdue(after);
+        // A lane that turns out to have nothing is no longer overdue, and the next gets the step.
+        while let Some(lane) = next() {
             if self.until_one_turn(usize::MAX, |tick| {
                 tick.act(|state, _| state.pick_overdue(core, lane))
             }) {
-                return;
+                return core.state().end_overdue(self.now - start);
             }
         }
     }
@@ -164,9 +159,9 @@ impl<'a, 'g> Tick<'a, 'g> {
         mut attempt: impl FnMut(&mut Self) -> bool,
     ) -> bool {
         let give_up = self.now.saturating_add(GRACE.max(self.limit.length / 4));
-        let turns = self.core.turn().number();
+        let turns = self.core.turn_number();
         for _ in 0..tries {
-            if self.guest_done || self.core.turn().number() != turns || self.now >= give_up {
+            if self.guest_done || self.core.turn_number() != turns || self.now >= give_up {
                 break;
             }
             if !attempt(self) {
@@ -177,111 +172,81 @@ impl<'a, 'g> Tick<'a, 'g> {
     }
 
     /// Gives turns and does chores until time is up or nothing more fits.
+    #[inline(never)]
     pub(super) fn work(&mut self) {
-        while self.now < self.end && (self.give_plain_turns() || self.attend()) {}
-        self.report_failures();
-    }
-
-    /// Gives plain turns for as long as there is nothing else to do. Says whether time is up.
-    #[inline(never)]
-    fn give_plain_turns(&mut self) -> bool {
-        let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
-        let mut state = core.state.borrow_mut();
-        while self.now < self.end
-            && core.inbox().occupied().is_empty()
-            && let Some(lane) = state.plain_lane()
-            && let Some(Begun { key, cell }) = state.begin_plain_turn(core, (lane, guest), self.now)
-        {
-            drop(state);
-            let turned = core.in_span(key, || cell.turn(core));
-            self.read_clock();
-            state = core.end_plain_turn(key, turned, self.now);
-        }
-        self.now >= self.end
-    }
-
-    /// Does whatever is next, and says whether there was anything.
-    #[inline(never)]
-    fn attend(&mut self) -> bool {
         let core = self.core;
-        self.report_failures();
-        let (has_chores, chores_lead) = self.keep_up_with_chores();
-        if self.now >= self.end {
-            return true;
+        let mut state = core.state();
+        while self.now < self.end {
+            let mut has_chores = false;
+            if !state.is_quiet(core) {
+                drop(state);
+                let goes_on = self.attend(&mut has_chores);
+                state = core.state();
+                if goes_on {
+                    continue;
+                }
+            }
+            match state.pick(core, self.now) {
+                Pick::Turn(leave) => state = self.turn(state, leave),
+                Pick::Again => self.read_clock(),
+                Pick::Nothing => {
+                    drop(state);
+                    let is_done = !self.clean(Urgency::Idle) && !has_chores;
+                    state = core.state();
+                    if is_done {
+                        break;
+                    }
+                }
+            }
         }
-        if !has_chores && core.state.borrow().has_nothing_to_pick() {
-            return false;
-        }
-        let grant = core.state.borrow().budget.grant(false);
-        if self.clean(grant, true) || chores_lead || (has_chores && self.give_one_plain_turn()) {
-            return true;
-        }
-        self.act(|state, now| state.pick(core, now)) || self.clean(grant, false) || has_chores
-    }
-
-    /// Gives the turn between two batches of mail, if it is a plain one. Says whether it was.
-    fn give_one_plain_turn(&mut self) -> bool {
-        let (core, guest) = (self.core, self.guest.as_ref().map(|guest| guest.key));
-        let mut state = core.state.borrow_mut();
-        let Some(lane) = state.plain_lane() else { return false };
-        let Some(begun) = state.begin_plain_turn(core, (lane, guest), self.now) else {
-            return false;
-        };
         drop(state);
-        self.turn(begun, false);
-        true
+        self.report_failures();
     }
 
-    /// Does one piece of clean-up, if it may; see `State::pick_cleanup`.
-    pub(super) fn clean(&mut self, grant: Grant, politely: bool) -> bool {
-        let (core, before, turns) = (self.core, self.now, self.core.turn().number());
-        let cleaned = core.state.borrow().has_cleanup()
-            && self.act(|state, now| state.pick_cleanup(core, now, grant, politely));
-        if cleaned && core.turn().number() == turns {
-            core.state.borrow_mut().budget.cleaned(self.now - before);
-        }
-        cleaned
+    /// Does what goes ahead of the next turn. Says whether more may, and notes if it `has_chores`.
+    #[inline(never)]
+    fn attend(&mut self, has_chores: &mut bool) -> bool {
+        self.report_failures();
+        let chores_lead;
+        (*has_chores, chores_lead) = self.keep_up_with_chores();
+        self.now >= self.end || self.clean(Urgency::Polite) || chores_lead
+    }
+
+    /// Does one piece of clean-up, if there is one that may start.
+    pub(super) fn clean(&mut self, urgency: Urgency) -> bool {
+        let core = self.core;
+        let has_cleanup = core.state().has_cleanup();
+        has_cleanup && self.act(|state, now| state.pick_cleanup(core, now, urgency))
     }
 
     /// Does what `choose` picks. Says whether that was anything.
     pub(super) fn act(&mut self, choose: impl FnOnce(&mut State, Nanos) -> Pick) -> bool {
-        let pick = choose(&mut self.core.state.borrow_mut(), self.now);
+        let pick = choose(&mut self.core.state(), self.now);
         self.follow(pick)
     }
 
     #[inline(never)]
-    pub(super) fn follow(&mut self, pick: Pick) -> bool {
+    fn follow(&mut self, pick: Pick) -> bool {
         match pick {
             Pick::Nothing => return false,
             Pick::Again => self.read_clock(),
             Pick::Turn(leave) => {
-                let (mut wakers, drops) = (self.core.heralds.take(), leave.is_for_dropping());
-                let begun = self.core.state.borrow_mut().begin_turn(
-                    self.core,
-                    leave,
-                    self.now,
-                    &mut wakers,
-                );
-                wakers.drain(..).for_each(wake);
-                self.core.heralds.set(wakers);
-                self.turn(begun, drops);
+                drop(self.turn(self.core.state(), leave));
                 self.report_failures();
             }
         }
         true
     }
 
-    fn turn(&mut self, Begun { key, cell }: Begun, drops: bool) {
-        let core = self.core;
-        let turned = core.in_span(key, || {
-            let turned = if drops { cell.last_turn(core) } else { cell.turn(core) };
+    #[inline(always)]
+    fn turn(&mut self, state: RefMut<'a, State>, leave: Leave) -> RefMut<'a, State> {
+        let (state, now) = self.core.give_turn(state, (leave, self.now), |key| {
             if self.guest.as_mut().is_some_and(|guest| guest.key == key && (guest.poll)()) {
                 (self.guest_done, self.end) = (true, 0);
             }
-            turned
         });
-        self.read_clock();
-        core.end_turn(key, turned, self.now);
+        self.now = now;
+        state
     }
 
     #[inline(always)]
@@ -290,7 +255,7 @@ impl<'a, 'g> Tick<'a, 'g> {
     }
 
     pub(super) fn report_failures(&mut self) {
-        if self.core.state.borrow().failures.len() > 0 && self.kind.is_some() {
+        if self.core.state().has_failures() && self.kind.is_some() {
             self.core.report_failures();
             self.read_clock();
         }
@@ -305,13 +270,6 @@ impl<'a, 'g> Tick<'a, 'g> {
         self.read_clock();
         let Limit { start, length, late, .. } = self.limit;
         let elapsed = self.now - start;
-        let state = &mut *core.state.borrow_mut();
-        state.queues.end_tick(kind, state.budget.length(), elapsed);
-        // A tick may also empty a lane by moving its tasks aside.
-        state.overdue.end_idle_waits(state.queues.occupied());
-        if kind == TickKind::Frame {
-            state.budget.close_frame(self.now);
-        }
         let report = FrameReport {
             frame: core.frame(),
             elapsed: Duration::from_nanos(elapsed),
@@ -319,7 +277,7 @@ impl<'a, 'g> Tick<'a, 'g> {
             deferred,
             ..FrameReport::default()
         };
-        state.tally.close(
+        core.state().close_tick(
             kind,
             (start, self.now),
             self.limit.deadline().saturating_sub(nanos(late)),
@@ -331,7 +289,7 @@ impl<'a, 'g> Tick<'a, 'g> {
 /// Also runs when the failure hook panics.
 impl Drop for Tick<'_, '_> {
     fn drop(&mut self) {
-        self.core.state.borrow_mut().flush.end();
+        self.core.state().flush().end();
         self.core.inbox().end_tick();
     }
 }

@@ -10,11 +10,13 @@ use futures::future::LocalFutureObj;
 use futures::task::{LocalSpawn, SpawnError};
 
 use super::{Group, Job, Task};
+use crate::base::label::Label;
 use crate::base::name::Name;
 use crate::base::{Line, Priority};
 use crate::core::tasks::slot::Options;
 use crate::core::{Core, current};
 use crate::policy::Slice;
+use crate::report::costs::CostTable;
 use crate::time::clock::nanos;
 
 /// Spawns tasks and jobs with a given name, priority, time slice and group.
@@ -103,6 +105,13 @@ impl Spawner {
         self.with(|options| options.name = Name::new(name))
     }
 
+    /// Gives tasks a [`Label`] from their first step on, until they call [`set_label`](crate::set_label).
+    #[must_use = "this returns a new spawner"]
+    #[track_caller]
+    pub fn with_label(&self, label: &Label) -> Self {
+        self.with(|options| options.label = Some(label.clone()))
+    }
+
     /// Sets the priority of what is spawned.
     #[must_use = "this returns a new spawner"]
     #[track_caller]
@@ -158,7 +167,7 @@ impl Spawner {
     ///
     /// The new task starts only when the destructors have run of all earlier tasks in that slot, and
     /// of the tasks that dropping those cancels. So a cutscene that gives the camera back when it is
-    /// dropped cannot take it from its successor. The new task may also wait for other clean-up.
+    /// dropped cannot take it from its successor.  They go ahead of other clean-up.
     ///
     /// ```
     /// # let mut executor = framewise::Executor::new();
@@ -173,10 +182,11 @@ impl Spawner {
         F: IntoFuture<Output: 'static, IntoFuture: 'static>,
     {
         let task = self.spawn(future);
-        if slot.take().map(drop).is_some()
-            && let Some(task) = task.task_ref()
-        {
-            self.core.start_after_cleanup(task);
+        if let Some(old) = slot.take() {
+            old.cancel();
+            if let Some(task) = task.task_ref() {
+                self.core.start_after(old.as_predecessor(&self.core), task);
+            }
         }
         *slot = Some(task);
     }
@@ -191,6 +201,11 @@ impl Spawner {
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Job<T> {
         Job::start(&self.core, &self.options, self.spawn_line(), job)
+    }
+
+    /// Returns the executor's [cost table](crate::Executor::cost_table). This also works inside a tick.
+    pub fn cost_table(&self) -> CostTable {
+        self.core.state().cost_table()
     }
 
     /// Creates a child of this spawner's group, whose own spawner has these settings.

@@ -11,6 +11,7 @@ use futures::future::FusedFuture;
 
 use crate::base::error::{TaskError, catch, dispose};
 use crate::base::{Line, Priority};
+use crate::core::schedule::Predecessor;
 use crate::core::tasks::cell::Outlet;
 use crate::core::tasks::slot::{Options, TaskKey, TaskRef};
 use crate::core::turn::gate::{Cause, Gate};
@@ -46,7 +47,8 @@ enum Stage<T> {
     Spawned(Claim<T>),
     /// It never started, because its group or its executor was gone.
     Refused(TaskError),
-    Taken,
+    /// `true` if the task had returned.
+    Taken(bool),
 }
 
 /// The handle's hold on a task's cell and slot.
@@ -102,7 +104,7 @@ impl Drop for Hold {
 impl<T> Drop for Task<T> {
     #[inline]
     fn drop(&mut self) {
-        if let Stage::Spawned(claim) = mem::replace(&mut self.stage, Stage::Taken) {
+        if let Stage::Spawned(claim) = mem::replace(&mut self.stage, Stage::Taken(false)) {
             claim.let_go(true);
         }
     }
@@ -140,14 +142,14 @@ impl<T> Task<T> {
     fn into_stage(self) -> Stage<T> {
         let mut task = ManuallyDrop::new(self);
         task.gate.leave();
-        mem::replace(&mut task.stage, Stage::Taken)
+        mem::replace(&mut task.stage, Stage::Taken(false))
     }
 
     /// Returns whether the task has ended and its future has been dropped.
     pub fn is_finished(&self) -> bool {
         match &self.stage {
             Stage::Spawned(claim) => claim.outlet.is_finished(),
-            Stage::Refused(_) | Stage::Taken => true,
+            Stage::Refused(_) | Stage::Taken(_) => true,
         }
     }
 
@@ -158,11 +160,16 @@ impl<T> Task<T> {
             return None;
         }
         self.gate.leave();
-        match mem::replace(&mut self.stage, Stage::Taken) {
-            Stage::Spawned(mut claim) => claim.try_take(),
-            Stage::Refused(error) => Some(Err(error)),
-            Stage::Taken => None,
-        }
+        let result = match mem::replace(&mut self.stage, Stage::Taken(false)) {
+            Stage::Spawned(mut claim) => claim.try_take()?,
+            Stage::Refused(error) => Err(error),
+            taken @ Stage::Taken(_) => {
+                self.stage = taken;
+                return None;
+            }
+        };
+        self.stage = Stage::Taken(result.is_ok());
+        Some(result)
     }
 
     /// Changes the task's priority, and that of the jobs that it has queued (to at most `High`).
@@ -197,6 +204,16 @@ impl<T> Task<T> {
         Some(claim.hold.core.task_ref(claim.hold.key))
     }
 
+    /// What a task of `core` that replaces this one has to wait for.
+    pub(super) fn as_predecessor(&self, core: &Rc<Core>) -> Predecessor {
+        match &self.stage {
+            Stage::Spawned(Claim { hold, .. }) if Rc::ptr_eq(&hold.core, core) => {
+                Predecessor::Task(hold.key)
+            }
+            stage => Predecessor::Gone { has_returned: matches!(stage, Stage::Taken(true)) },
+        }
+    }
+
     /// Detaches the task, and passes its result to `then`. Any failure that `then` returns, or a
     /// panic in it, is reported as the task's.
     pub(crate) fn detach_then(
@@ -208,7 +225,7 @@ impl<T> Task<T> {
         let mut claim = match self.into_stage() {
             Stage::Spawned(claim) => claim,
             Stage::Refused(error) => return drop(then(Err(error))),
-            Stage::Taken => return,
+            Stage::Taken(_) => return,
         };
         let (core, key, finished) =
             (claim.hold.core.clone(), claim.hold.key, claim.outlet.is_finished());
@@ -269,7 +286,7 @@ impl<T> Future for Task<T> {
 
 impl<T> FusedFuture for Task<T> {
     fn is_terminated(&self) -> bool {
-        matches!(self.stage, Stage::Taken)
+        matches!(self.stage, Stage::Taken(_))
     }
 }
 

@@ -3,9 +3,7 @@
 //! The executor asks before a turn, a phase asks for each waiter, and the gate asks at each await.
 //! They differ only in the facts that they put in the [`Case`].
 
-use crate::base::Nanos;
-
-use super::Expected;
+use crate::base::{NEVER, Nanos};
 
 /// What a step is excused from. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,9 +11,7 @@ pub(crate) enum Grant {
     Nothing,
     /// It starts however little is left of the turn's time.
     Slice,
-    /// It needs no margin beyond its peak cost, because it has been held back once already.
-    Margin,
-    /// It starts whatever it costs, because nothing else has run in this frame.
+    /// It starts whatever it costs, because no tick would have room for it.
     Cost,
     /// It starts even past the deadline.
     Deadline,
@@ -31,7 +27,11 @@ pub(crate) enum Standing {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
-    Go,
+    /// More such steps may start `until` then, even with no grant. A loop of tiny ones compares the
+    /// clock with that instead of asking again.
+    Go {
+        until: Nanos,
+    },
     Cancelled,
     Paused,
     /// Another branch of the task was refused earlier, and goes first.
@@ -47,7 +47,7 @@ pub(crate) struct Case {
     pub(crate) deadline: Nanos,
     /// When the task has used its slice, or what a share allows the turn.
     pub(crate) turn_end: Nanos,
-    pub(crate) expected: Expected,
+    pub(crate) expected: Nanos,
     pub(crate) grant: Grant,
     pub(crate) standing: Standing,
     pub(crate) in_order: bool,
@@ -56,35 +56,27 @@ pub(crate) struct Case {
 impl Case {
     #[inline(always)]
     pub(crate) fn judge(&self) -> Verdict {
-        let fits = match self.grant {
-            Grant::Deadline => true,
-            Grant::Cost => self.now < self.deadline,
-            Grant::Margin => self.now < self.cutoff(self.expected.bare),
-            Grant::Slice | Grant::Nothing => self.now < self.cutoff(self.expected.padded),
+        let fits_until = match self.grant {
+            Grant::Deadline => NEVER,
+            Grant::Cost => self.deadline,
+            Grant::Slice | Grant::Nothing => self.cutoff(),
         };
         match self.standing {
             Standing::Cancelled => Verdict::Cancelled,
             Standing::Paused => Verdict::Paused,
             Standing::Free if !self.in_order => Verdict::Behind,
-            Standing::Free if !fits => Verdict::DoesNotFit,
+            Standing::Free if self.now >= fits_until => Verdict::DoesNotFit,
             Standing::Free if self.grant == Grant::Nothing && self.now >= self.turn_end => {
                 Verdict::TurnOver
             }
-            Standing::Free => Verdict::Go,
+            Standing::Free => Verdict::Go { until: self.turn_end.min(self.cutoff()) },
         }
     }
 
-    /// The moment from which the same step would be refused without a grant. A loop of tiny steps
-    /// compares the clock with this instead of asking again.
+    /// The moment from which the step no longer ends by the deadline, or starts before it.
     #[inline]
-    pub(crate) fn good_until(&self) -> Nanos {
-        self.turn_end.min(self.cutoff(self.expected.padded))
-    }
-
-    /// The moment from which a step of `cost` no longer ends by the deadline, or starts before it.
-    #[inline(always)]
-    fn cutoff(&self, cost: Nanos) -> Nanos {
-        self.deadline.saturating_sub(cost.saturating_sub(1))
+    fn cutoff(&self) -> Nanos {
+        self.deadline.saturating_sub(self.expected.saturating_sub(1))
     }
 }
 
@@ -92,30 +84,31 @@ impl Case {
 mod tests {
     use super::Verdict::*;
     use super::*;
-    use crate::base::NEVER;
 
-    const GRANTS: [Grant; 5] =
-        [Grant::Nothing, Grant::Slice, Grant::Margin, Grant::Cost, Grant::Deadline];
+    const GRANTS: [Grant; 4] = [Grant::Nothing, Grant::Slice, Grant::Cost, Grant::Deadline];
 
-    fn case(now: Nanos, bare: Nanos, padded: Nanos, grant: Grant) -> Case {
-        let (expected, standing) = (Expected { bare, padded }, Standing::Free);
+    fn case(now: Nanos, expected: Nanos, grant: Grant) -> Case {
+        let standing = Standing::Free;
         Case { now, deadline: 3_000, turn_end: 2_000, expected, grant, standing, in_order: true }
     }
 
     #[test]
     fn each_grant_excuses_one_more_thing() {
-        for (now, bare, padded, verdicts) in [
-            (1_999, 1, 1, [Go; 5]),
-            (2_000, 1, 1, [TurnOver, Go, Go, Go, Go]),
-            (1_000, 1_900, 2_000, [Go; 5]),
-            (1_000, 2_000, 2_001, [DoesNotFit, DoesNotFit, Go, Go, Go]),
-            (1_000, 2_001, 2_001, [DoesNotFit, DoesNotFit, DoesNotFit, Go, Go]),
-            (0, NEVER, NEVER, [DoesNotFit, DoesNotFit, DoesNotFit, Go, Go]),
-            (2_999, 0, 0, [TurnOver, Go, Go, Go, Go]),
-            (3_000, 0, 0, [DoesNotFit, DoesNotFit, DoesNotFit, DoesNotFit, Go]),
+        for (now, expected, refusal, refused) in [
+            (1_999, 1, TurnOver, 0),
+            (2_000, 1, TurnOver, 1),
+            (1_000, 2_000, DoesNotFit, 0),
+            (1_000, 2_001, DoesNotFit, 2),
+            (0, NEVER, DoesNotFit, 2),
+            (2_999, 0, TurnOver, 1),
+            (3_000, 0, DoesNotFit, 3),
         ] {
-            let judged = GRANTS.map(|grant| case(now, bare, padded, grant).judge());
-            assert_eq!(judged, verdicts, "at {now}, for {bare} to {padded}");
+            let verdicts = GRANTS.map(|grant| case(now, expected, grant).judge());
+            assert!(verdicts[..refused].iter().all(|&it| it == refusal), "{now}, {expected}");
+            assert!(
+                verdicts[refused..].iter().all(|it| matches!(it, Go { .. })),
+                "{now}, {expected}"
+            );
         }
     }
 
@@ -129,17 +122,17 @@ mod tests {
             (Standing::Free, false, Behind),
         ] {
             for grant in GRANTS {
-                assert_eq!(Case { standing, in_order, ..case(0, 1, 1, grant) }.judge(), verdict);
+                assert_eq!(Case { standing, in_order, ..case(0, 1, grant) }.judge(), verdict);
             }
         }
     }
 
     #[test]
-    fn the_shortcut_for_loops_agrees_with_the_rule() {
-        for padded in [0, 1, 500, 1_001, 1_002, 2_500] {
-            let until = case(0, 0, padded, Grant::Deadline).good_until();
-            assert_eq!(case(until - 1, 0, padded, Grant::Nothing).judge(), Go);
-            assert_ne!(case(until, 0, padded, Grant::Nothing).judge(), Go);
+    fn the_limit_for_loops_agrees_with_the_rule() {
+        for expected in [0, 1, 500, 1_001, 1_002, 2_500] {
+            let Go { until } = case(0, expected, Grant::Deadline).judge() else { panic!() };
+            assert_eq!(case(until - 1, expected, Grant::Nothing).judge(), Go { until });
+            assert_ne!(case(until, expected, Grant::Nothing).judge(), Go { until });
         }
     }
 }

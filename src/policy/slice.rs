@@ -7,23 +7,31 @@ const ENDLESS: i32 = i32::MAX;
 /// A long step can run up a debt of a tick's length, kept within this many slices. Beyond that, a
 /// hiccup is forgiven.
 const MAX_DEBT: [i32; 2] = [8, 64];
-/// Even a free turn is charged, or tasks that wake each other would never make way on a clock that
-/// is coarse or manual.
-const MIN_CHARGE: Nanos = 1_000;
+
+/// The further slices that a task may take after a wait. So a system that is split into steps keeps
+/// the place that it would have with one step.
+const EXTENSIONS: u8 = 3;
 
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed)] // Every task has one, and fills the bytes that padding would take.
 pub(crate) struct Slice {
     length: i32,
     /// What is left of the slice. It is negative after a step that ran over.
     credit: i32,
+    /// How many more it may take before it goes behind the tasks that grind.
+    extensions: u8,
 }
 
 impl Slice {
     pub(crate) const DEFAULT: Nanos = 250_000;
 
+    /// Even a free turn is charged, or tasks that wake each other would never make way on a clock that
+    /// is coarse or manual.
+    pub(super) const LEAST_CHARGE: Nanos = 1_000;
+
     pub(crate) fn new(length: Nanos) -> Self {
         let length = i32::try_from(length).unwrap_or(ENDLESS).max(1);
-        Self { length, credit: length }
+        Self { length, credit: length, extensions: 0 }
     }
 
     #[inline]
@@ -36,21 +44,20 @@ impl Slice {
         self.credit <= 0
     }
 
-    /// When a turn that starts at `now` has used up the slice. If it `must_end`, an endless slice
-    /// counts as a default one.
+    /// What is left of the slice. If it `must_end`, an endless one counts as a default one.
     #[inline]
-    pub(crate) fn end(self, now: Nanos, must_end: bool) -> Nanos {
+    pub(crate) fn left(self, must_end: bool) -> Nanos {
         match (self.is_endless(), must_end) {
-            (false, _) => now.saturating_add(self.credit.max(0) as Nanos),
+            (false, _) => self.credit.max(0) as Nanos,
             (true, false) => NEVER,
-            (true, true) => now.saturating_add(Self::DEFAULT),
+            (true, true) => Self::DEFAULT,
         }
     }
 
     /// Pays for a turn in a tick that is `tick` long.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn charge(&mut self, cost: Nanos, tick: Nanos) {
-        let cost = cost.max(MIN_CHARGE);
+        let cost = cost.max(Self::LEAST_CHARGE);
         if self.is_endless() {
             return;
         }
@@ -73,10 +80,19 @@ impl Slice {
         self.credit = self.credit.min(0) + self.length;
     }
 
-    /// Gives a whole slice, and forgets any debt.
+    /// Tops up a spent slice out of its extensions. Says whether they were enough.
+    pub(crate) fn extend(&mut self) -> bool {
+        while self.is_spent() && self.extensions > 0 {
+            self.extensions -= 1;
+            self.top_up();
+        }
+        !self.is_spent()
+    }
+
+    /// Gives a whole slice after a wait, and forgets any debt.
     #[inline]
     pub(crate) fn reset(&mut self) {
-        self.credit = self.length;
+        (self.credit, self.extensions) = (self.length, EXTENSIONS);
     }
 }
 
@@ -99,15 +115,15 @@ mod tests {
     fn what_is_left_of_a_slice_is_kept_but_never_hoarded() {
         let mut slice = Slice::new(250_000);
         slice.charge(100_000, 0);
-        assert_eq!(slice.end(7, false), 150_007);
+        assert_eq!(slice.left(false), 150_000);
         slice.charge(0, 0);
-        assert_eq!(slice.end(0, false), 150_000 - MIN_CHARGE);
+        assert_eq!(slice.left(false), 150_000 - Slice::LEAST_CHARGE);
         slice.top_up();
-        assert_eq!(slice.end(0, false), 250_000);
+        assert_eq!(slice.left(false), 250_000);
         slice.charge(900_000, 0);
-        assert_eq!(slice.end(7, false), 7);
+        assert_eq!(slice.left(false), 0);
         slice.reset();
-        assert_eq!(slice.end(0, false), 250_000);
+        assert_eq!(slice.left(false), 250_000);
     }
 
     #[test]
@@ -122,8 +138,8 @@ mod tests {
         let mut endless = Slice::new(NEVER);
         endless.charge(NEVER, 0);
         assert!(!endless.is_spent());
-        assert_eq!(endless.end(5, false), NEVER);
-        assert_eq!(endless.end(5, true), 5 + Slice::DEFAULT);
+        assert_eq!(endless.left(false), NEVER);
+        assert_eq!(endless.left(true), Slice::DEFAULT);
         assert!(!Slice::new(0).is_spent());
     }
 }

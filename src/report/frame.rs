@@ -5,6 +5,7 @@ use std::panic::Location;
 use std::time::Duration;
 
 use crate::base::Line;
+use crate::base::label::{Label, Place};
 use crate::base::name::{Name, Who};
 
 /// What one tick did.
@@ -62,9 +63,11 @@ impl fmt::Display for FrameReport {
         if let Some(slowest) = &self.slowest {
             write!(f, "; slowest: {slowest}")?;
         }
-        let Some(HeldStep { name, spawned_at, at, expected }) = &self.held else { return Ok(()) };
-        let (who, file, line) = (Who(name, spawned_at), at.file(), at.line());
-        write!(f, "; held back: {who} expects {expected:.2?} after {file}:{line}")
+        let Some(HeldStep { name, label, spawned_at, at, expected }) = &self.held else {
+            return Ok(());
+        };
+        let (who, place) = (Who(name, spawned_at), Place(at, label.as_ref()));
+        write!(f, "; held back: {who} expects {expected:.2?} after {place}")
     }
 }
 
@@ -72,6 +75,7 @@ impl fmt::Display for FrameReport {
 #[derive(Clone, Debug)]
 pub(crate) struct HeldStep {
     pub(crate) name: Name,
+    pub(crate) label: Option<Label>,
     pub(crate) spawned_at: Line,
     pub(crate) at: Line,
     pub(crate) expected: Duration,
@@ -81,6 +85,7 @@ pub(crate) struct HeldStep {
 #[derive(Clone, Debug)]
 pub struct SlowPoll {
     pub(crate) name: Name,
+    pub(crate) label: Option<Label>,
     pub(crate) spawned_at: Line,
     pub(crate) resumed_at: Line,
     pub(crate) duration: Duration,
@@ -106,6 +111,11 @@ impl SlowPoll {
         self.resumed_at
     }
 
+    /// Returns the [`Label`] that the task had at that await.
+    pub fn label(&self) -> Option<&Label> {
+        self.label.as_ref()
+    }
+
     /// Returns how long the whole turn took.
     pub fn duration(&self) -> Duration {
         self.duration
@@ -114,7 +124,7 @@ impl SlowPoll {
 
 impl fmt::Display for SlowPoll {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (who, at) = (Who(&self.name, self.spawned_at), self.resumed_at);
-        write!(f, "{who} took {:.2?} after {}:{}", self.duration, at.file(), at.line())
+        let (who, at) = (Who(&self.name, self.spawned_at), Place(self.resumed_at, self.label()));
+        write!(f, "{who} took {:.2?} after {at}", self.duration)
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
+use crate::base::label::{Label, Place};
 use crate::base::name::{Name, Who};
 use crate::base::{Line, Priority};
 
@@ -30,6 +31,7 @@ pub enum TaskState {
 #[derive(Clone, Debug)]
 pub struct TaskInfo {
     pub(crate) name: Name,
+    pub(crate) label: Option<Label>,
     pub(crate) spawned_at: Line,
     pub(crate) waiting_at: Line,
     pub(crate) priority: Priority,
@@ -43,6 +45,7 @@ impl TaskInfo {
     pub(crate) fn without_turns(name: Name, at: Line, priority: Priority) -> Self {
         Self {
             name,
+            label: None,
             spawned_at: at,
             waiting_at: at,
             priority,
@@ -70,6 +73,11 @@ impl TaskInfo {
         self.waiting_at
     }
 
+    /// Returns the task's latest [`Label`].
+    pub fn label(&self) -> Option<&Label> {
+        self.label.as_ref()
+    }
+
     /// Returns the task's priority.
     pub fn priority(&self) -> Priority {
         self.priority
@@ -95,11 +103,10 @@ impl fmt::Display for TaskInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{}: {:?} at {}:{}, {:?} priority, busy {:.2?}, polls {}",
+            "{}: {:?} at {}, {:?} priority, busy {:.2?}, polls {}",
             Who(&self.name, self.spawned_at),
             self.state,
-            self.waiting_at.file(),
-            self.waiting_at.line(),
+            Place(self.waiting_at, self.label()),
             self.priority,
             self.busy,
             self.polls,

@@ -3,6 +3,7 @@
 use std::collections::TryReserveError;
 use std::thread::{self, Thread};
 
+use crate::base::label::Label;
 use crate::base::name::Name;
 use crate::base::{Line, Nanos};
 use crate::policy::TickKind;
@@ -49,6 +50,7 @@ pub(crate) enum What {
     },
     Turn {
         name: Name,
+        label: Option<Label>,
         spawned_at: Line,
         resumed_at: Line,
     },
@@ -84,6 +86,11 @@ impl Recorder {
         ring.resize(events, None);
         *self = Self { ring: ring.into(), next: 0, overwritten: false, on: true };
         Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn is_on(&self) -> bool {
+        self.on
     }
 
     pub(crate) fn stop(&mut self) {

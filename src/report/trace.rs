@@ -3,6 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
 
+use crate::base::label::Label;
 use crate::base::name::Name;
 use crate::base::{Line, NEVER, Nanos};
 use crate::policy::TickKind;
@@ -96,16 +97,18 @@ impl<W: Write> Trace<W> {
                     Micros(deadline.saturating_sub(self.origin)),
                 )
             }
-            What::Turn { name, spawned_at, resumed_at } => {
+            What::Turn { name, label, spawned_at, resumed_at } => {
                 let (spawned, resumed) = (place(spawned_at), place(resumed_at));
                 let (spawned, resumed) = (Json(&spawned), Json(&resumed));
-                let label = label(name, spawned.0);
+                let label = label.as_ref().map(Label::text);
+                let labelled =
+                    label.map_or_else(String::new, |it| format!(",\"label\":{}", Json(it)));
                 self.slice(
                     event,
                     EXECUTOR_TRACK,
                     "turn",
-                    label,
-                    format_args!("\"spawned_at\":{spawned},\"resumed_at\":{resumed}"),
+                    title(name, label.unwrap_or(spawned.0)),
+                    format_args!("\"spawned_at\":{spawned},\"resumed_at\":{resumed}{labelled}"),
                 )
             }
             What::Job { name, spawned_at, worker } => {
@@ -120,7 +123,7 @@ impl<W: Write> Trace<W> {
                     event,
                     track,
                     "job",
-                    label(name, &spawned),
+                    title(name, &spawned),
                     format_args!("\"spawned_at\":{}", Json(&spawned)),
                 )
             }
@@ -132,8 +135,8 @@ fn place(line: Line) -> String {
     format!("{}:{}", line.file(), line.line())
 }
 
-fn label<'a>(name: &'a Name, spawned_at: &'a str) -> &'a str {
-    name.get().filter(|name| !name.is_empty()).unwrap_or(spawned_at)
+fn title<'a>(name: &'a Name, otherwise: &'a str) -> &'a str {
+    name.get().filter(|name| !name.is_empty()).unwrap_or(otherwise)
 }
 
 /// Nanoseconds, as the format's microseconds.

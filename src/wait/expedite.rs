@@ -1,15 +1,14 @@
 //! Lending a task's priority to what it waits for.
 
 use std::pin::Pin;
-use std::rc::Rc;
+
 use std::task::{Context, Poll, ready};
 
 use futures::future::FusedFuture;
 use pin_project_lite::pin_project;
 
 use super::debug_wait;
-use crate::core::Core;
-use crate::core::priorities::lending::PartyKey;
+use crate::core::priorities::Link;
 use crate::core::turn::gate::{Cause, Gate};
 
 /// Awaits `future`, and meanwhile lends this task's priority to what that waits for.
@@ -17,8 +16,9 @@ use crate::core::turn::gate::{Cause, Gate};
 /// Each [`Task`](crate::Task) and queued [`Job`](crate::Job) that `future` polls is raised to this
 /// task's priority, at most `High`, and so is whatever those wait for in turn. The loan follows
 /// [`Task::set_priority`](crate::Task::set_priority), works through `Shared`, and ends when the
-/// future is ready or is dropped. A plain await lends nothing, and neither do locks, permits
-/// and [`Group::join`](crate::Group::join).
+/// future is ready or is dropped. A wait for a [`Permit`](crate::Permit) passes it on to the tasks
+/// that hold them. A plain await lends nothing, and neither do locks and
+/// [`Group::join`](crate::Group::join).
 ///
 /// A `FuturesUnordered` does not poll a waiting task again. So wrap the whole loop that drains one,
 /// not each `next()`.
@@ -54,25 +54,8 @@ pin_project! {
         future: F,
         // Before the future, so that a result is never taken and then held.
         gate: Gate,
-        lender: Option<Lender>,
+        lender: Option<Link>,
         done: bool,
-    }
-}
-
-struct Lender(Rc<Core>, PartyKey);
-
-impl Drop for Lender {
-    fn drop(&mut self) {
-        self.0.stop_lending(self.1);
-    }
-}
-
-/// Puts the turn's lender back, even if the future panics.
-struct Restore<'a>(&'a Core, Option<PartyKey>);
-
-impl Drop for Restore<'_> {
-    fn drop(&mut self) {
-        self.0.turn().set_lender(self.1);
     }
 }
 
@@ -83,10 +66,7 @@ impl<F: Future> Future for Expedite<F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
         let output = ready!(Gate::in_task("expedite", this.gate.at(), |core| {
-            this.lender.take_if(|lender| !Rc::ptr_eq(&lender.0, core));
-            let party = core.lend(this.lender.as_ref().map(|lender| lender.1));
-            this.lender.get_or_insert_with(|| Lender(core.clone(), party));
-            let _restore = Restore(core, core.turn().set_lender(Some(party)));
+            let _lending = Link::lend(this.lender, core);
             ready!(this.gate.pass(core, cx, Cause::Probe));
             let Poll::Ready(output) = this.future.poll(cx) else { return this.gate.wait(core) };
             this.gate.commit(core);

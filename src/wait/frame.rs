@@ -11,8 +11,8 @@ use futures::stream::{FusedStream, Stream};
 use super::debug_wait;
 use crate::base::Nanos;
 use crate::core::schedule::wakeups::SleeperKey;
+use crate::core::turn::Wish;
 use crate::core::turn::gate::{Cause, Gate};
-use crate::core::turn::record::Wish;
 use crate::core::{Core, current};
 use crate::time::game_time::{Frame, GameTime, Reading};
 
@@ -47,7 +47,7 @@ impl NextFrame {
         if bound.frame() > self.after {
             self.stop_sleeping();
             self.gate.pass(core, cx, Cause::Frame)
-        } else if core.turn().is_own(cx.waker()) && Rc::ptr_eq(bound, core) {
+        } else if core.is_own(cx.waker()) && Rc::ptr_eq(bound, core) {
             self.stop_sleeping();
             self.gate.wish(core, Wish::Frame)
         } else {
@@ -150,7 +150,7 @@ impl YieldFrame {
     fn poll_plainly(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Option<Poll<()>> {
         let next = &mut self.next;
         let Some(bound) = &*next.bound else {
-            return (!self.done && core.turn().is_own(cx.waker())).then(|| {
+            return (!self.done && core.is_own(cx.waker())).then(|| {
                 next.restart(core);
                 next.gate.first_wish(core, Wish::Frame)
             });

@@ -15,7 +15,7 @@ mod tween;
 mod yields;
 
 pub use broadcast::{Broadcast, BroadcastWait, Subscription};
-pub use context::{current_frame, time_left};
+pub use context::{current_frame, set_label, time_left};
 pub use expedite::{Expedite, expedite};
 pub use for_each::{ForEachPaced, for_each_paced};
 pub use frame::{Frames, WaitUntil, YieldFrame, frames, wait_until, yield_frame};
@@ -27,7 +27,7 @@ pub use semaphore::{Acquire, Permit, Semaphore};
 pub use time::{Interval, Sleep, interval, sleep, sleep_until};
 pub use timeout::{TimedOut, Timeout, timeout};
 pub use tween::{Tween, tween};
-pub use yields::{YieldIfNeeded, YieldNow, yield_if_needed, yield_now};
+pub use yields::{YieldIfNeeded, YieldNow, YieldSized, yield_if_needed, yield_now, yield_sized};
 
 /// Implements `Debug` for a wait, given the way from it to its gate.
 macro_rules! debug_wait {

@@ -7,7 +7,7 @@ use std::rc::{Rc, Weak};
 use std::task::{Context, Poll};
 
 use crate::core::Core;
-use crate::core::schedule::roster::{EntryKey, Roster};
+use crate::core::schedule::roster::{Roster, WaiterKey};
 use crate::core::tasks::followers::FollowerKey;
 use crate::core::turn::gate::{Cause, Gate};
 use futures::future::FusedFuture;
@@ -100,8 +100,9 @@ pub struct PhaseWait {
 struct Place {
     core: Rc<Core>,
     roster: Rc<Roster>,
-    entry: EntryKey,
+    entry: WaiterKey,
     follower: FollowerKey,
+    has_passed: bool,
 }
 
 impl Place {
@@ -113,12 +114,13 @@ impl Place {
             core: core.clone(),
             roster,
             entry,
+            has_passed: false,
         }
     }
 
     /// For a wait inside a shared future, which goes with whichever task has polled it last.
     fn tie_to_running_task(&mut self) {
-        let Self { core, roster, entry, follower } = self;
+        let Self { core, roster, entry, follower, .. } = self;
         if !core.follows_running_task(*follower) {
             core.unfollow(std::mem::replace(follower, core.follow(roster.clone(), entry.cast())));
             roster.transfer(*entry, core.running_task(), core.priority());
@@ -129,7 +131,7 @@ impl Place {
 impl Drop for Place {
     fn drop(&mut self) {
         self.core.unfollow(self.follower);
-        let _waker = self.roster.remove(self.entry);
+        let _waker = self.roster.remove(self.entry, self.has_passed);
     }
 }
 
@@ -143,17 +145,15 @@ impl Future for PhaseWait {
             place.take_if(|place| !Rc::ptr_eq(&place.core, core));
             let place = place.get_or_insert_with(|| Place::new(core, phase, gate));
             place.tie_to_running_task();
-            if let Some(runs) = place.roster.runs_for(place.entry)
-                && !place.roster.stands_back(place.entry)
-            {
+            if let Some(runs) = place.roster.runs_for(place.entry) {
                 if gate.pass(core, cx, Cause::Phase).is_ready() {
-                    place.roster.passed(place.entry);
+                    place.has_passed = true;
                     return Poll::Ready(runs);
                 }
                 place.roster.refuse(place.entry);
             }
             // A run gives the task its turn without a wake, but a combinator may need one.
-            let waker = (!core.turn().is_own(cx.waker())).then(|| cx.waker().clone());
+            let waker = (!core.is_own(cx.waker())).then(|| cx.waker().clone());
             let _old = place.roster.set_waker(place.entry, waker);
             gate.wait(core)
         });

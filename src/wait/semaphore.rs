@@ -11,9 +11,10 @@ use futures::future::FusedFuture;
 use permits::{Permits, WaiterKey};
 
 use super::debug_wait;
-use crate::core::Core;
+use crate::core::priorities::Link;
 use crate::core::tasks::followers::FollowerKey;
 use crate::core::turn::gate::{Cause, Gate};
+use crate::core::{Core, current};
 
 /// Limits how many tasks may do something at once, such as hold a mesh that waits for upload. Clones
 /// share the same permits.
@@ -32,7 +33,7 @@ use crate::core::turn::gate::{Cause, Gate};
 /// # framewise::Executor::new().block_on(stream_chunk(Semaphore::new(24)));
 /// ```
 ///
-/// A waiter does not lend its priority to the tasks that hold the permits.
+/// A waiter inside [`expedite`](crate::expedite) lends its priority to the tasks that took the permits.
 #[derive(Clone)]
 pub struct Semaphore(Rc<Permits>);
 
@@ -82,18 +83,23 @@ impl fmt::Debug for Semaphore {
 
 /// One of a [`Semaphore`]'s permits. Dropping it gives it back.
 #[must_use = "dropping a `Permit` gives it back"]
-pub struct Permit(Rc<Permits>);
+pub struct Permit {
+    permits: Rc<Permits>,
+    /// From the semaphore to the task that took it.
+    _link: Option<Link>,
+}
 
 impl Permit {
     fn take(permits: &Rc<Permits>) -> Self {
         permits.take();
-        Self(permits.clone())
+        let link = current::with_task(|core| permits.with_link(core, Link::to_running_task));
+        Self { permits: permits.clone(), _link: link }
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        self.0.give_back();
+        self.permits.give_back();
     }
 }
 
@@ -118,6 +124,8 @@ struct Place {
     waiter: WaiterKey,
     core: Rc<Core>,
     follower: FollowerKey,
+    /// From the task to the semaphore, once it has had to wait.
+    link: Option<Link>,
 }
 
 impl Acquire {
@@ -129,15 +137,22 @@ impl Acquire {
         };
         if !self.place.as_ref().is_some_and(is_tied) {
             let follower = core.follow(self.permits.clone(), waiter.cast());
-            if let Some(old) = self.place.replace(Place { waiter, core: core.clone(), follower }) {
+            if let Some(old) =
+                self.place.replace(Place { waiter, core: core.clone(), follower, link: None })
+            {
                 old.core.unfollow(old.follower);
             }
         }
-        self.permits.queue(waiter, core.priority(), core.group(), cx.waker().clone())
+        let is_called =
+            self.permits.queue(waiter, core.priority(), core.group(), cx.waker().clone());
+        if let Some(place) = self.place.as_mut().filter(|_| !is_called) {
+            self.permits.with_link(core, |semaphore| semaphore.awaited_through(&mut place.link));
+        }
+        is_called
     }
 
     fn leave(&mut self) {
-        if let Some(Place { waiter, core, follower }) = self.place.take() {
+        if let Some(Place { waiter, core, follower, .. }) = self.place.take() {
             core.unfollow(follower);
             self.permits.remove(waiter);
         }

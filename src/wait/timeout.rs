@@ -49,7 +49,7 @@ pin_project! {
     pub struct Timeout<F> {
         #[pin]
         future: F,
-        // Before the future, so that a result is never taken and then held.
+        // Before the future, so that a result is never taken and then arrivals.
         probe: Gate,
         expiry: Gate,
         alarm: Alarm,
@@ -68,7 +68,7 @@ impl<F: Future> Future for Timeout<F> {
         let result = ready!(Gate::in_task("timeout", this.probe.at(), |core| {
             this.alarm.set(core);
             ready!(this.probe.pass(core, cx, Cause::Probe));
-            let (polled, held) = core.watch_gate(|| this.future.poll(cx));
+            let (polled, arrivals) = core.watch_gate(|| this.future.poll(cx));
             if let Poll::Ready(output) = polled {
                 this.probe.commit(core);
                 return Poll::Ready(Ok(output));
@@ -76,9 +76,9 @@ impl<F: Future> Future for Timeout<F> {
             let _: Poll<()> = this.probe.wait(core);
             let late = this.alarm.set(core).map_or(Some(0), |timer| timer.overdue_by());
             // Once its time is up, it goes ahead of the branches inside it.
-            this.expiry.go_first(held.has_head());
+            this.expiry.go_first(arrivals.has_head());
             let mut newest = || *this.newest.get_or_insert_with(|| core.stamp());
-            if late.is_some_and(|late| held.came_in_time(late, newest())) {
+            if late.is_some_and(|late| arrivals.came_in_time(late, newest())) {
                 // What is being held back came in time. It wakes this when it goes on, unless it has
                 // been dropped since, so look again in the next frame too.
                 *this.retry = Alarm::new(Duration::from_nanos(1));

@@ -7,8 +7,8 @@ use futures::future::FusedFuture;
 
 use super::debug_wait;
 use crate::core::current;
+use crate::core::turn::Wish;
 use crate::core::turn::gate::{Cause, Gate};
-use crate::core::turn::record::Wish;
 
 /// Goes on at once while there is time, and waits when the task's slice or the frame is spent.
 ///
@@ -67,6 +67,64 @@ impl FusedFuture for YieldIfNeeded {
 
 debug_wait!(YieldIfNeeded, gate);
 
+/// [`yield_if_needed`], told how large the next step is.
+///
+/// Where steps differ much in cost and the game knows why, this keeps room for each step's own cost,
+/// instead of for the largest. `size` is in any unit, such as bytes, vertices or distance. What a size
+/// costs is learned at this line, and need not be linear. A size beyond any that has been seen is
+/// expected to cost in proportion.
+///
+/// ```
+/// # fn upload(_: &[u8]) {}
+/// async fn upload_all(meshes: &[Vec<u8>]) {
+///     for mesh in meshes {
+///         framewise::yield_sized(mesh.len()).await;
+///         upload(mesh);
+///     }
+/// }
+/// # framewise::Executor::new().block_on(upload_all(&[vec![0; 64]]));
+/// ```
+///
+/// # Panics
+///
+/// If it is polled outside a task.
+#[inline]
+#[track_caller]
+pub fn yield_sized(size: usize) -> YieldSized {
+    YieldSized { gate: Gate::new(), size, done: false }
+}
+
+/// The future of [`yield_sized`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct YieldSized {
+    gate: Gate,
+    size: usize,
+    done: bool,
+}
+
+impl Future for YieldSized {
+    type Output = ();
+
+    #[inline]
+    #[track_caller]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let cause = Cause::Sized(self.size);
+        ready!(Gate::in_task("yield_sized", self.gate.at(), |core| self
+            .gate
+            .pass(core, cx, cause)));
+        self.done = true;
+        Poll::Ready(())
+    }
+}
+
+impl FusedFuture for YieldSized {
+    fn is_terminated(&self) -> bool {
+        self.done
+    }
+}
+
+debug_wait!(YieldSized, gate);
+
 /// Goes behind the other ready tasks of the same priority, and on in this frame if time allows.
 ///
 /// It gives up the rest of the task's slice, however long that is, so for long work it gets less
@@ -102,14 +160,13 @@ impl Future for YieldNow {
         let fast = current::with_task(
             #[inline(always)]
             |core| {
-                let turn = core.turn();
                 if this.turn == 0 {
-                    turn.is_own(cx.waker()).then(|| {
-                        this.turn = turn.number();
+                    core.is_own(cx.waker()).then(|| {
+                        this.turn = core.turn_number();
                         this.gate.first_wish(core, Wish::Turn)
                     })
                 } else {
-                    (this.turn != turn.number() && this.gate.pass_admitted(core))
+                    (this.turn != core.turn_number() && this.gate.pass_admitted(core))
                         .then_some(Poll::Ready(()))
                 }
             },
@@ -128,10 +185,10 @@ impl YieldNow {
     #[track_caller]
     fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
         Gate::in_task("yield_now", self.gate.at(), |core| {
-            if self.turn != 0 && self.turn != core.turn().number() {
+            if self.turn != 0 && self.turn != core.turn_number() {
                 return self.gate.pass(core, cx, Cause::Plain);
             }
-            self.turn = core.turn().number();
+            self.turn = core.turn_number();
             self.gate.yield_turn(core, cx)
         })
     }

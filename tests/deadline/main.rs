@@ -6,6 +6,5 @@ mod one_shots;
 mod overdue;
 mod priorities;
 mod sharing;
-mod short_ways;
 #[path = "../support/mod.rs"]
 mod support;

@@ -17,9 +17,9 @@ fn a_step_larger_than_the_budget_runs_once_a_frame_when_alone() {
 }
 
 #[test]
-fn a_step_larger_than_the_budget_runs_when_overdue_beside_other_work() {
+fn a_low_step_larger_than_the_budget_runs_when_overdue_beside_other_work() {
     let mut game = Game::new();
-    let steps = game.grinder(&game.spawner(), ms(3));
+    let steps = game.grinder(&game.at(Priority::Low), ms(3));
     game.per_frame(&game.at(Priority::High), us(10));
     let ran: Vec<_> = (0..100).map(|_| (game.frame(), steps.take()).1).collect();
     assert!(ran.windows(10).all(|frames| frames.contains(&1)), "{ran:?}");

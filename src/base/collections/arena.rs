@@ -71,13 +71,15 @@ impl<T> Arena<T> {
 
     #[inline(always)]
     pub(crate) fn remove(&mut self, key: Key<T>) -> T {
-        self.occupant(key).remove()
-    }
-
-    /// One look-up, for a caller that may go on to remove the value.
-    #[inline(always)]
-    pub(crate) fn occupant(&mut self, key: Key<T>) -> Occupant<'_, T> {
-        Occupant { entry: &mut self.entries[key], key, next: &mut self.next }
+        let vacant = Entry::Vacant(mem::replace(&mut self.next, key));
+        match mem::replace(&mut self.entries[key], vacant) {
+            Entry::Taken(value) => value,
+            // A panic that had an entry to drop would make every call copy the value to the stack.
+            vacant => {
+                mem::forget(vacant);
+                stale()
+            }
+        }
     }
 
     #[inline]
@@ -95,33 +97,6 @@ impl<T> Arena<T> {
         std::iter::successors(Some(Key::FIRST), |key| Some(key.next()))
             .take_while(|key| *key < self.end)
             .filter_map(|key| Some((key, self.get(key)?)))
-    }
-}
-
-pub(crate) struct Occupant<'a, T> {
-    entry: &'a mut Entry<T>,
-    key: Key<T>,
-    next: &'a mut Key<T>,
-}
-
-impl<T> Occupant<'_, T> {
-    #[inline(always)]
-    pub(crate) fn get(&mut self) -> &mut T {
-        let Entry::Taken(value) = self.entry else { stale() };
-        value
-    }
-
-    #[inline(always)]
-    pub(crate) fn remove(self) -> T {
-        let vacant = Entry::Vacant(mem::replace(self.next, self.key));
-        match mem::replace(self.entry, vacant) {
-            Entry::Taken(value) => value,
-            // A panic that had an entry to drop would make every call copy the value to the stack.
-            vacant => {
-                mem::forget(vacant);
-                stale()
-            }
-        }
     }
 }
 

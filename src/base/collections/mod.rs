@@ -6,10 +6,12 @@
 mod arena;
 mod fifo;
 mod list;
+mod map;
 mod table;
 
 pub(crate) use arena::Arena;
 pub(crate) use fifo::Fifo;
 pub(crate) use list::{Gap, Joint, Linked, Links, List, linked};
+pub(crate) use map::Map;
 pub(crate) use table::Key;
 use table::Table;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
@@ -13,6 +14,11 @@ pub(crate) struct Key<K>(NonZeroU32, PhantomData<fn() -> K>);
 
 impl<K> Key<K> {
     pub(crate) const FIRST: Self = Self(NonZeroU32::MIN, PhantomData);
+
+    /// The key of the item at `position` in a vector, which is one less than its `index`.
+    pub(crate) fn at(position: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(position as u32), PhantomData)
+    }
 
     #[inline]
     pub(crate) fn next(self) -> Self {
@@ -48,6 +54,12 @@ impl<K> PartialEq for Key<K> {
 }
 
 impl<K> Eq for Key<K> {}
+
+impl<K> Hash for Key<K> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.get().into());
+    }
+}
 
 impl<K> PartialOrd for Key<K> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {

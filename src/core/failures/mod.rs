@@ -34,9 +34,10 @@ impl Core {
     #[cold]
     pub(crate) fn fail_running_task(&self, error: TaskError) {
         let mut state = self.state.borrow_mut();
-        let mut info = state.info(self.turn.key());
-        info.waiting_at = self.turn.step_at();
-        info.busy += Duration::from_nanos(self.now() - state.running.start);
+        let (key, (start, at)) = (state.turn.key(), state.turn.so_far());
+        let mut info = state.info(key);
+        info.waiting_at = at;
+        info.busy += Duration::from_nanos(self.now() - start);
         info.polls += 1;
         drop(state);
         self.fail(info, error);
@@ -45,7 +46,8 @@ impl Core {
     /// Reports a panic of the running task, unless it is a job's, which has been reported.
     #[cold]
     pub(crate) fn task_panicked(&self, payload: Payload) -> TaskError {
-        if !self.state.borrow_mut().failures.was_resumed(self.turn.number(), &payload) {
+        let turn = self.turn_number();
+        if !self.state().failures.was_resumed(turn, &payload) {
             self.fail_running_task(TaskError::describe(&payload));
         }
         TaskError::panic(payload)

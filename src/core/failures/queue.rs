@@ -17,9 +17,9 @@ pub(crate) struct Failures {
 }
 
 impl Failures {
-    #[inline(always)]
-    pub(crate) fn len(&self) -> usize {
-        self.queue.len()
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.queue.is_empty()
     }
 
     pub(crate) fn push(&mut self, info: TaskInfo, error: TaskError) {

@@ -27,10 +27,10 @@ pub(crate) struct Member;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Marks {
     /// Tasks with a serial number up to this are cancelled.
-    pub(crate) cancelled_through: u64,
-    pub(crate) paused: bool,
+    pub(super) cancelled_through: u64,
+    pub(super) paused: bool,
     /// That of the nearest group with a share.
-    pub(crate) account: Option<AccountKey>,
+    pub(super) account: Option<AccountKey>,
 }
 
 impl Marks {
@@ -84,18 +84,18 @@ pub(crate) type Closures = Rc<RefCell<Vec<AccountKey>>>;
 
 pub(crate) struct GroupNode {
     /// The marks with those above counted in, and the epoch at which that was done.
-    pub(crate) inherited: Cell<(u64, Marks)>,
+    pub(super) inherited: Cell<(u64, Marks)>,
     /// What has been used by tasks that are no longer its members, and by children that are gone.
     busy: Cell<Nanos>,
-    pub(crate) parent: Option<Rc<GroupNode>>,
-    pub(crate) serial: u64,
-    pub(crate) own: Cell<Marks>,
+    pub(super) parent: Option<Rc<GroupNode>>,
+    pub(super) serial: u64,
+    pub(super) own: Cell<Marks>,
     time: Rc<GameTime>,
     scale: Cell<f64>,
     /// Tasks that have not been dropped, here and below.
     len: Cell<u32>,
-    /// It is in the queue of groups to sweep.
-    pub(crate) sweeping: Cell<bool>,
+    /// By track, whether it is in the queue of groups to sweep.
+    pub(super) sweeping: [Cell<bool>; 2],
     /// The tasks that are not known to be cancelled, oldest first. The root keeps no list.
     members: Cell<List<Slot, Member>>,
     extras: OnceCell<Box<Extras>>,
@@ -117,7 +117,7 @@ impl GroupNode {
             time,
             scale: Cell::new(1.0),
             len: Cell::new(0),
-            sweeping: Cell::new(false),
+            sweeping: Default::default(),
             members: Cell::default(),
             extras: OnceCell::new(),
         });
@@ -263,10 +263,12 @@ impl GroupNode {
         self.lineage().for_each(|node| node.len.set(node.len.get() + 1));
     }
 
-    /// Notes that a task has been dropped. If that leaves this group empty, `tell_joins` must follow.
+    /// Notes that a task has been dropped. If that leaves this group empty it says so, and `tell_joins`
+    /// must follow.
     #[inline]
-    pub(crate) fn count_out(&self) {
+    pub(crate) fn count_out(&self) -> bool {
         self.lineage().for_each(|node| node.len.set(node.len.get() - 1));
+        !self.is_root() && self.len() == 0
     }
 
     /// This wakes each `Join` of a group that is empty, so it runs user code.

@@ -5,12 +5,13 @@
 
 use std::mem;
 use std::rc::Rc;
+use std::vec::Drain;
 
 use crate::base::collections::{Arena, Fifo, Gap, Joint, Linked, List};
 use crate::base::{PerPriority, Priority};
 use crate::core::groups::node::{Closures, GroupNode, Marks, Member};
 use crate::core::tasks::slot::{Slot, TaskKey};
-use crate::policy::{AccountKey, Seated, Standing};
+use crate::policy::{AccountKey, Position, Seated, Standing, Track};
 
 /// The priority of the chore that moves tasks to a new account. A pick moves the task that it finds.
 const MOVES: Priority = Priority::Low;
@@ -28,13 +29,11 @@ pub(crate) enum Visit {
 pub(crate) struct Groups {
     /// Changes whenever a group's marks do.
     epoch: u64,
-    /// The groups that are paused and have not been dropped.
-    paused: usize,
     /// Counts the ends of pauses.
     resumes: u64,
-    /// Cancelled groups whose tasks are still to be found, and the last child visited of the first.
-    sweeps: Fifo<Rc<GroupNode>>,
-    swept_child: u64,
+    /// By track: the cancelled groups whose tasks are still to be found, and the last child visited of
+    /// the first.
+    sweeps: [(Fifo<Rc<GroupNode>>, u64); 2],
     /// Resumed groups whose tasks are still to be unparked.
     resumed: PerPriority<Fifo<Rc<GroupNode>>>,
     /// Groups whose tasks may be queued in the wrong account, and how far the first has got.
@@ -60,11 +59,11 @@ impl Groups {
         self.marks(slot.group()).standing(slot.serial())
     }
 
-    /// Whether a live task may run, given that no group is being swept. That mostly needs no look at
-    /// its group.
+    /// Whether a queued task is free to run, and is in its group's account.
     #[inline(always)]
-    pub(crate) fn is_free_once_swept(&mut self, slot: &Slot) -> bool {
-        self.paused == 0 || self.standing(slot) == Standing::Free
+    pub(crate) fn is_in_place(&mut self, slot: &Slot) -> bool {
+        let marks = self.marks(slot.group());
+        marks.standing(slot.serial()) == Standing::Free && marks.account == slot.seat().account()
     }
 
     /// It refreshes the groups above too, so all of a deep nest costs no more than its depth.
@@ -84,8 +83,7 @@ impl Groups {
     }
 
     fn mark(&mut self, group: &GroupNode, marks: Marks) {
-        let counts = |marks: Marks| usize::from(marks.paused && !marks.is_dropped());
-        self.paused = self.paused + counts(marks) - counts(group.own.replace(marks));
+        group.own.set(marks);
         self.epoch += 1;
     }
 
@@ -118,41 +116,50 @@ impl Groups {
     }
 
     /// Cancels the tasks in `group` up to the serial number `newest`, or with `None` for ever.
-    pub(crate) fn cancel(&mut self, group: &Rc<GroupNode>, newest: Option<u64>) {
+    pub(crate) fn cancel(&mut self, group: &Rc<GroupNode>, newest: Option<u64>, track: Track) {
         let cancelled_through = newest.unwrap_or(Marks::DROPPED);
         self.mark(group, Marks { cancelled_through, ..group.own.get() });
         group.existing_fence().inspect(|fence| fence.raise(cancelled_through));
-        self.queue_sweep(group.clone());
+        self.queue_sweep(group.clone(), track);
     }
 
-    fn queue_sweep(&mut self, group: Rc<GroupNode>) {
-        if self.sweeps.front().is_some_and(|first| Rc::ptr_eq(first, &group)) {
-            self.swept_child = 0;
-        } else if group.len() > 0 && !group.sweeping.replace(true) {
-            self.sweeps.push(group);
+    fn queue_sweep(&mut self, group: Rc<GroupNode>, track: Track) {
+        let (groups, last_child) = &mut self.sweeps[track as usize];
+        if groups.front().is_some_and(|first| Rc::ptr_eq(first, &group)) {
+            *last_child = 0;
+        } else if group.len() > 0 && !group.sweeping[track as usize].replace(true) {
+            groups.push(group);
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn sweeps(&self) -> usize {
-        self.sweeps.len()
+        self.sweeps[0].0.len() + self.sweeps[1].0.len()
+    }
+
+    /// Whether each track has a group to search.
+    pub(crate) fn sweeping(&self) -> [bool; 2] {
+        self.sweeps.each_ref().map(|(groups, _)| !groups.is_empty())
     }
 
     /// One step of finding the tasks of cancelled groups. The caller must dismiss a task that it gives.
-    pub(crate) fn sweep(&mut self, tasks: &Arena<Slot>) -> Option<Visit> {
-        let group = self.sweeps.front()?.clone();
+    pub(crate) fn sweep(&mut self, tasks: &Arena<Slot>, track: Track) -> Visit {
+        let Some(group) = self.sweeps[track as usize].0.front().cloned() else {
+            return Visit::Nothing;
+        };
         let oldest = group.with_members(|members| members.front());
         if let Some(key) = oldest.filter(|&key| self.standing(&tasks[key]) == Standing::Cancelled) {
-            return Some(Visit::Task(key));
+            return Visit::Task(key);
         }
-        if let Some(child) = group.next_child(mem::take(&mut self.swept_child)) {
-            self.swept_child = child.serial;
-            self.queue_sweep(child);
+        let (groups, last_child) = &mut self.sweeps[track as usize];
+        if let Some(child) = group.next_child(mem::take(last_child)) {
+            *last_child = child.serial;
+            self.queue_sweep(child, track);
         } else {
-            group.sweeping.set(false);
-            self.sweeps.pop();
+            group.sweeping[track as usize].set(false);
+            groups.pop();
         }
-        Some(Visit::Nothing)
+        Visit::Nothing
     }
 
     pub(crate) fn set_paused(&mut self, group: &Rc<GroupNode>, paused: bool) {
@@ -178,13 +185,13 @@ impl Groups {
         let pauser =
             slot.group().lineage().find(|node| node.is_paused()).expect("the task is paused");
         pauser.park(slot, key);
-        slot.seat_mut().park();
+        slot.seat_mut().leave_for(Position::Parked);
     }
 
     pub(crate) fn unpark(slot: &mut Slot) {
         let found = slot.group().lineage().any(|node| node.unpark(slot));
         debug_assert!(found, "a parked task is with a group above it");
-        slot.seat_mut().unpark();
+        slot.seat_mut().come_back();
     }
 
     /// One step of finding the parked tasks of resumed groups. The caller must unpark a task that it
@@ -245,9 +252,9 @@ impl Groups {
         Some(Visit::Nothing)
     }
 
-    /// The accounts of groups that are gone, each before its parent.
-    pub(crate) fn close_accounts(&mut self, close: impl FnMut(AccountKey)) {
-        self.closures.borrow_mut().drain(..).for_each(close);
+    /// Hands over the accounts of groups that are gone.
+    pub(crate) fn close_accounts(&mut self, close: impl FnOnce(Drain<'_, AccountKey>)) {
+        close(self.closures.borrow_mut().drain(..));
     }
 
     /// A lower bound on the steps that `next_resumed` and `next_to_move` have for `priority`.

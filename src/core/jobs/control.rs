@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::base::error::dispose;
 use crate::core::jobs::table::JobKey;
+use crate::core::tasks::slot::Life;
 use crate::core::{Core, Service, State, current};
 use crate::pool::work::Work;
 
@@ -12,7 +13,7 @@ impl State {
     /// Takes a job back from its runner or from the pool, unless it has started.
     fn take_back(&mut self, core: &Core, key: JobKey) {
         if let Some(runner) = self.jobs.set_runner(key, None) {
-            self.cancel(core, runner, false);
+            self.cancel(core, runner);
         }
         let job = &self.jobs[key];
         if let Some(pool) = core.pool.as_ref().filter(|_| job.is_away())
@@ -65,7 +66,8 @@ impl Core {
         let (key, mut state) = (work.key(), self.state.borrow_mut());
         state.jobs.keep(work);
         let (job, service) = (&state.jobs[key], state.service);
-        let owner_remains = job.identity().owner.is_some_and(|owner| !state.has_ended(owner));
+        let owner_remains =
+            job.identity().owner.is_some_and(|owner| state.tasks.life_of(owner) != Life::Finished);
         let is_unwanted = job.is_unwanted();
         drop(state);
         match service {

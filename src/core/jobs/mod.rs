@@ -3,18 +3,17 @@
 mod control;
 pub(crate) mod table;
 
-use std::ptr;
 use std::rc::Rc;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::{Core, Service, State, current};
+use super::{Core, Service, current};
 use crate::base::error::{Payload, TaskError, dispose};
 use crate::base::{Line, NEVER};
 use crate::core::jobs::table::{Identity, JobKey, JobResult, JobSlot};
-use crate::core::tasks::slot::{Life, Options, TaskKey};
+use crate::core::tasks::slot::Options;
 use crate::core::turn::gate::wake;
-use crate::policy::{Position, Seated, Slice};
+use crate::policy::Slice;
 use crate::pool::work::{Interest, Label, Outcome, Work};
 use crate::report::recorder::Worker;
 use crate::report::spans;
@@ -30,13 +29,13 @@ impl Core {
         job: impl FnOnce() -> T + Send + 'static,
     ) -> JobKey {
         let state = self.state.borrow();
-        let owner = self.turn.task().map(|task| &state.tasks[task]);
+        let owner = state.turn.task().map(|task| &state.tasks[task]);
         let name = match owner {
             Some(owner) if options.name.get().is_none() => owner.name().clone(),
             _ => options.name.clone(),
         };
         let fence = owner.and_then(|owner| Some((owner.group().fence()?, owner.serial())));
-        let owner = self.turn.task().map(|task| state.task_ref(task));
+        let owner = state.turn.task().map(|task| state.tasks.task_ref(task));
         drop(state);
         let span = spans::job(&name, at);
 
@@ -74,8 +73,13 @@ impl Core {
         }) else {
             return;
         };
-        let options =
-            Options { name, priority, slice: Slice::new(NEVER), group: self.root.clone() };
+        let options = Options {
+            name,
+            label: None,
+            priority,
+            slice: Slice::new(NEVER),
+            group: self.root.clone(),
+        };
         let core = self.clone();
         let Ok((runner, _)) = self.spawn(&options, at, async move { core.run_job_here(key) })
         else {
@@ -83,7 +87,7 @@ impl Core {
         };
         let state = &mut *self.state.borrow_mut();
         state.tasks[runner].hide();
-        state.flush.owe(&mut state.tasks[runner].errand);
+        state.owe(runner);
         state.jobs.set_runner(key, Some(runner));
     }
 
@@ -147,7 +151,8 @@ impl Core {
         let mut state = self.state.borrow_mut();
         let result = state.jobs.take_result(key)?;
         if let Err(payload) = &result {
-            state.failures.resume(self.turn.number(), payload);
+            let turn = state.turn.number();
+            state.failures.resume(turn, payload);
         }
         Some(result)
     }
@@ -156,7 +161,7 @@ impl Core {
     pub(crate) fn await_job(self: &Rc<Self>, key: JobKey, waker: &Waker) {
         let in_task = current::is_in_task_of(self);
         // A task that awaits a job itself is owed a turn anyway, which needs no wake.
-        let is_owed = in_task && self.turn.is_own(waker) && self.turn.lender().is_none();
+        let is_owed = in_task && self.is_own(waker) && self.state().turn.lender().is_none();
         let waker = (!is_owed).then(|| waker.clone());
         let mut guard = self.state.borrow_mut();
         let state = &mut *guard;
@@ -166,31 +171,9 @@ impl Core {
             let job = &state.jobs[key];
             if job.interest().is_some_and(Interest::is_over) {
                 let serial = job.identity().serial;
-                state.passage(self).expect_result(serial);
+                state.turn.expect_result(serial);
             }
         }
         drop((guard, replaced));
-    }
-}
-
-impl State {
-    /// Makes sure that a task gets a turn, even in a flush, for the result of a job from line `at`.
-    fn owe_turn(&mut self, core: &Core, key: TaskKey, at: Line) {
-        let slot = &mut self.tasks[key];
-        if slot.life() != Life::Live || core.turn.task() == Some(key) {
-            return;
-        }
-        // If it is idle at that line, the check before its turn can serve as the gate's.
-        let is_next = slot.seat().is_out() && ptr::eq(slot.waiting_at(), at);
-        let next = is_next.then(|| self.sites.awaited(slot.origin(), at));
-        slot.wait_at(slot.waiting_at(), next);
-        match self.queues.position(slot) {
-            Position::Parked => return self.flush.woken(&mut slot.errand, None),
-            // The flush may have set it aside.
-            Position::Ready(_) if self.flush.is_running() => drop(self.unqueue(key)),
-            _ => {}
-        }
-        self.make_ready(core, key);
-        self.flush.owe(&mut self.tasks[key].errand);
     }
 }

@@ -18,6 +18,8 @@ pub(crate) enum Role {
     Task(TaskKey, Priority),
     Job(JobKey),
     Expedite,
+    /// A semaphore, one of its permits, or a wait for one. It only passes loans on.
+    Relay,
 }
 
 impl Role {
@@ -57,6 +59,7 @@ pub(crate) struct Lending {
     affected: Vec<(PartyKey, Option<Priority>)>,
     to_spread: Vec<PartyKey>,
     changed: Vec<Role>,
+    spare: Vec<TaskKey>,
 }
 
 impl Lending {
@@ -98,7 +101,8 @@ impl Lending {
     }
 
     /// The tasks that wait for `party`, themselves or through an `Expedite`.
-    pub(crate) fn list_awaiters(&self, party: PartyKey, tasks: &mut Vec<TaskKey>) {
+    pub(crate) fn awaiters(&mut self, party: PartyKey) -> Vec<TaskKey> {
+        let mut tasks = mem::take(&mut self.spare);
         let sources = |party: PartyKey| {
             self.parties[party].awaited_by.iter(&self.edges).map(|edge| self.edges[edge].from)
         };
@@ -108,11 +112,18 @@ impl Lending {
                 _ => tasks.extend(sources(from).filter_map(|from| self.parties[from].role.task())),
             }
         }
+        tasks
+    }
+
+    /// Takes back what `awaiters` gave, so that not every job has to allocate.
+    pub(crate) fn reuse(&mut self, empty: Vec<TaskKey>) {
+        self.spare = empty;
     }
 
     /// For a party whose handle has gone, so that nothing waits for it any more.
     pub(crate) fn disown(&mut self, party: PartyKey) {
-        self.unlink_awaiters(party);
+        // Its permits are still waited for.
+        self.unlink_awaiters(party, |role| role != Role::Relay);
         if self.parties[party].lent.is_some() {
             self.affect(party);
             self.settle();
@@ -128,7 +139,7 @@ impl Lending {
     }
 
     pub(crate) fn remove(&mut self, party: PartyKey) {
-        self.unlink_awaiters(party);
+        self.unlink_awaiters(party, |_| true);
         self.affect_awaited(party, |to| to.lent.is_some());
         while let Some(edge) = self.parties[party].awaits.front() {
             self.unlink(edge);
@@ -137,9 +148,13 @@ impl Lending {
         self.settle();
     }
 
-    fn unlink_awaiters(&mut self, party: PartyKey) {
-        while let Some(edge) = self.parties[party].awaited_by.front() {
-            self.unlink(edge);
+    fn unlink_awaiters(&mut self, party: PartyKey, chosen: impl Fn(Role) -> bool) {
+        let mut next = self.parties[party].awaited_by.front();
+        while let Some(edge) = next {
+            next = List::<_, Incoming>::after(&self.edges, edge);
+            if chosen(self.parties[self.edges[edge].from].role) {
+                self.unlink(edge);
+            }
         }
     }
 

@@ -1,6 +1,9 @@
 //! Changing the priority of tasks and jobs, by hand or by lending.
 
 pub(crate) mod lending;
+mod link;
+
+pub(crate) use link::Link;
 
 use super::{Core, State};
 use crate::base::Priority;
@@ -15,7 +18,7 @@ impl Core {
         let mut state = self.state.borrow_mut();
         let slot = &mut state.tasks[key];
         slot.set_own_priority(priority);
-        let (party, serial) = (slot.party, slot.serial());
+        let (party, serial) = (slot.party(), slot.serial());
         state.update_task_priority(self, key);
         for job in state.jobs.of(serial) {
             state.set_job_priority(self, job, priority.at_most_high());
@@ -38,35 +41,19 @@ impl Core {
         let party = state.party_of(key);
         state.await_party(self, party);
     }
-
-    /// Makes the running task lend its priority to an `Expedite`, whose `party` is made on first use.
-    pub(crate) fn lend(&self, party: Option<PartyKey>) -> PartyKey {
-        let state = &mut *self.state.borrow_mut();
-        let party = party.unwrap_or_else(|| state.lending.add(Role::Expedite));
-        let task = state.party_of(self.turn.key());
-        state.lending.link(task, party);
-        state.await_party(self, party);
-        party
-    }
-
-    pub(crate) fn stop_lending(&self, party: PartyKey) {
-        let state = &mut *self.state.borrow_mut();
-        state.lending.remove(party);
-        state.apply_loans(self);
-    }
 }
 
 impl State {
     fn party_of(&mut self, key: TaskKey) -> PartyKey {
         let slot = &mut self.tasks[key];
         let role = Role::Task(key, slot.own_priority());
-        *slot.party.get_or_insert_with(|| self.lending.add(role))
+        *slot.party_mut().get_or_insert_with(|| self.lending.add(role))
     }
 
     /// Notes that the innermost `Expedite`, or else the running task, waits for `party`.
     pub(crate) fn await_party(&mut self, core: &Core, party: PartyKey) {
-        let Some(task) = core.turn.task() else { return };
-        let from = core.turn.lender().unwrap_or_else(|| self.party_of(task));
+        let Some(task) = self.turn.task() else { return };
+        let from = self.turn.lender().unwrap_or_else(|| self.party_of(task));
         self.lending.link(from, party);
         self.apply_loans(core);
     }
@@ -85,12 +72,11 @@ impl State {
         mut visit: impl FnMut(&mut Self, TaskKey),
     ) {
         let Some(party) = party else { return };
-        let mut awaiters = std::mem::take(&mut self.awaiters);
-        self.lending.list_awaiters(party, &mut awaiters);
+        let mut awaiters = self.lending.awaiters(party);
         self.lending.remove(party);
         self.apply_loans(core);
         awaiters.drain(..).for_each(|task| visit(self, task));
-        self.awaiters = awaiters;
+        self.lending.reuse(awaiters);
     }
 
     #[inline(never)]
@@ -104,7 +90,7 @@ impl State {
             match role {
                 Role::Task(key, _) => self.update_task_priority(core, key),
                 Role::Job(key) => self.update_job_priority(core, key),
-                Role::Expedite => {}
+                Role::Expedite | Role::Relay => {}
             }
         }
     }
@@ -113,25 +99,25 @@ impl State {
     fn update_task_priority(&mut self, core: &Core, key: TaskKey) {
         let slot = &self.tasks[key];
         let (before, priority) =
-            (slot.priority(), self.lending.priority_of(slot.party, slot.own_priority()));
+            (slot.priority(), self.lending.priority_of(slot.party(), slot.own_priority()));
         if slot.life() != Life::Live || before == priority {
             return;
         }
-        if core.turn.task() == Some(key) {
-            self.disturb_turn(core);
+        if self.turn.task() == Some(key) {
+            self.turn.reconsider();
         }
-        let position = match self.queues.position(&self.tasks[key]) {
-            Position::Cleanup => Position::Cleanup,
-            _ => self.unqueue(key),
+        let position = match self.position(key) {
+            position @ Position::Cleanup(..) => position,
+            _ => self.dequeue(key),
         };
         let (slot, mut wakers) = (&mut self.tasks[key], Vec::new());
         slot.set_priority(priority);
         self.followers.tell(slot, News::Priority(priority), &mut wakers);
-        self.wake_later(wakers);
+        self.schedule.wake_later(wakers);
         match position {
             // Its timers are filed under the old priority. A turn makes them file again.
             Position::Out if priority.outranks(before) => self.make_ready(core, key),
-            Position::Out | Position::Cleanup => {}
+            Position::Out | Position::Cleanup(..) => {}
             _ => self.requeue(core, key, position),
         }
     }

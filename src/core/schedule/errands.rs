@@ -1,6 +1,6 @@
 //! Which tasks a flush gives turns to, and which it has to wait for.
 
-use crate::core::turn::passage::Beyond;
+use crate::core::turn::Beyond;
 
 /// The longest chain of spawns and wakes that a flush follows without counting.
 const FREE_LINKS: u8 = 16;
@@ -25,7 +25,7 @@ pub(crate) enum Errand {
 }
 
 impl Errand {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_owed(self) -> bool {
         matches!(self, Self::Linked(_) | Self::Owed(_) | Self::Again(_))
     }
@@ -66,12 +66,12 @@ impl Flush {
         self.counted = self.counted.saturating_add(std::mem::take(&mut self.uncounted));
     }
 
-    #[inline(always)]
-    pub(crate) fn is_running(&self) -> bool {
+    #[inline]
+    pub(super) fn is_running(&self) -> bool {
         self.mail.is_some()
     }
 
-    pub(crate) fn owed(&self) -> usize {
+    pub(super) fn owed(&self) -> usize {
         self.owed
     }
 
@@ -85,15 +85,15 @@ impl Flush {
     }
 
     /// Other threads may never stop sending, and must not hold a flush up.
-    pub(crate) fn takes_mail(&self, jobs: usize) -> bool {
+    pub(super) fn takes_mail(&self, jobs: usize) -> bool {
         self.mail != Some(0) || self.owed > 0 || jobs > 0
     }
 
-    pub(crate) fn took_mail(&mut self, count: usize) {
+    pub(super) fn took_mail(&mut self, count: usize) {
         self.mail = self.mail.map(|mail| mail.saturating_sub(count));
     }
 
-    #[inline(always)]
+    #[inline]
     fn set(&mut self, errand: &mut Errand, to: Errand) {
         self.owed = self.owed + usize::from(to.is_owed()) - usize::from(errand.is_owed());
         *errand = to;
@@ -105,36 +105,35 @@ impl Flush {
         if self.counted < FURTHER_TURNS { Errand::Linked(links) } else { Errand::Optional(links) }
     }
 
-    /// The errand of a new task. `by` is that of the running task, in a flush.
-    #[inline(always)]
-    pub(crate) fn spawned(&mut self, by: Option<Errand>) -> Errand {
-        let errand = match by {
+    /// For a new task. `by` is the errand of the running task, in a flush.
+    #[inline]
+    pub(super) fn spawned(&mut self, errand: &mut Errand, by: Option<Errand>) {
+        let to = match by {
             Some(cause) => self.after(cause),
             None if self.is_running() => Errand::Optional(0),
             None => Errand::Owed(0),
         };
-        self.owed += usize::from(errand.is_owed());
-        errand
+        self.set(errand, to);
     }
 
-    #[inline(always)]
-    pub(crate) fn woken(&mut self, errand: &mut Errand, by: Option<Errand>) {
+    #[inline]
+    pub(super) fn woken(&mut self, errand: &mut Errand, by: Option<Errand>) {
         self.set(errand, by.map_or(Errand::Optional(0), |cause| self.after(cause)));
     }
 
-    /// Like `woken`, by the turn that has just ended.
-    pub(crate) fn woken_by_latest(&mut self, errand: &mut Errand) {
-        self.woken(errand, self.is_running().then_some(self.latest));
+    /// In a flush, the errand of the turn that has just ended.
+    pub(super) fn latest(&self) -> Option<Errand> {
+        self.is_running().then_some(self.latest)
     }
 
     /// For a job's runner or awaiter. Each job starts a chain afresh.
-    pub(crate) fn owe(&mut self, errand: &mut Errand) {
+    pub(super) fn owe(&mut self, errand: &mut Errand) {
         self.set(errand, Errand::Owed(0));
     }
 
     /// For a task that has had its turn, or will have none.
-    #[inline(always)]
-    pub(crate) fn done(&mut self, errand: &mut Errand) {
+    #[inline]
+    pub(super) fn done(&mut self, errand: &mut Errand) {
         if *errand != Errand::None {
             self.set(errand, Errand::None);
         }
@@ -142,28 +141,36 @@ impl Flush {
 
     /// For a task that the gate has stopped. If it was taking results, more may lie behind its next
     /// await. So it may if a frame stopped it before it got to the result that woke it.
-    pub(crate) fn stopped(&mut self, errand: &mut Errand, beyond: Beyond, was_new: bool) {
+    pub(super) fn stopped(
+        &mut self,
+        errand: &mut Errand,
+        (beyond, met_result): (Beyond, bool),
+        was_new: bool,
+    ) {
         let links = if self.is_running() { errand.links().saturating_add(1) } else { 0 };
+        let may_be_result = beyond == Beyond::WaitingFuture && *errand != Errand::None;
         let next = match (beyond, *errand) {
-            (Beyond::Results, _) => Errand::Owed(links),
+            _ if met_result || may_be_result => Errand::Owed(links),
             (_, Errand::Owed(_)) if !was_new && !self.is_running() => Errand::Owed(links),
             // An endless loop of probes only yields.
             (_, Errand::Again(_)) if self.is_running() => Errand::None,
-            (Beyond::Unknown, before) if before.is_owed() => Errand::Again(links),
-            (Beyond::Unknown | Beyond::Work, _) => Errand::None,
+            (Beyond::NewFuture | Beyond::WaitingFuture, before) if before.is_owed() => {
+                Errand::Again(links)
+            }
+            _ => Errand::None,
         };
         self.set(errand, next);
     }
 
     /// For a task that cannot run now, and is not to be waited for.
-    pub(crate) fn excuse(&mut self, errand: &mut Errand) {
+    pub(super) fn excuse(&mut self, errand: &mut Errand) {
         if *errand != Errand::None {
             self.set(errand, Errand::Optional(0));
         }
     }
 
     /// Whether the task may have a turn now. Outside a flush, any may.
-    pub(crate) fn wants(&mut self, errand: &mut Errand) -> bool {
+    pub(super) fn wants(&mut self, errand: &mut Errand) -> bool {
         let wanted = match *errand {
             _ if !self.is_running() => true,
             Errand::None => false,
@@ -179,7 +186,7 @@ impl Flush {
     }
 
     /// Counts a turn in this flush.
-    pub(crate) fn spend(&mut self, errand: Errand) {
+    pub(super) fn spend(&mut self, errand: Errand) {
         self.latest = errand;
         match errand {
             Errand::Optional(links) | Errand::Linked(links) if links > FREE_LINKS => {

@@ -1,8 +1,74 @@
-//! Which task goes next.
+//! Which task goes next, and the executor's own work of finding out who is ready.
 
-pub(crate) mod criticals;
+mod chores;
+mod cleaning;
+mod criticals;
 pub(crate) mod errands;
-pub(crate) mod pick;
-pub(crate) mod ready;
+mod phases;
+mod pick;
+mod ready;
 pub(crate) mod roster;
+mod ticks;
 pub(crate) mod wakeups;
+
+pub(crate) use chores::Chore;
+pub(crate) use cleaning::{Predecessor, Urgency};
+use criticals::Criticals;
+use errands::Flush;
+pub(crate) use pick::Pick;
+pub(super) use ready::Way;
+use wakeups::Wakeups;
+
+use super::tasks::slot::Slot;
+use super::turn::{Leave, Occasion};
+use crate::base::{Nanos, PrioritySet};
+use crate::policy::{Budget, Cleanup, Queues, Reason, Seated};
+
+#[derive(Default)]
+pub(super) struct Schedule {
+    budget: Budget,
+    queues: Queues<Slot>,
+    cleanup: Cleanup<Slot>,
+    criticals: Criticals,
+    flush: Flush,
+    wakeups: Wakeups,
+    /// The priorities that may have chores, mail aside.
+    chores: PrioritySet,
+    /// Why the tasks that are being woken now are ready.
+    waking_for: Reason,
+}
+
+impl Schedule {
+    #[inline]
+    pub(super) fn deadline(&self) -> Nanos {
+        self.budget.deadline()
+    }
+
+    /// Charges a turn of `cost` to everything that pays for it.
+    #[inline(always)]
+    pub(super) fn charge(&mut self, slot: &mut Slot, leave: &Leave, cost: Nanos) {
+        // A task that kept its place through a turn in a phase would never get out of debt there.
+        if slot.seat().is_out() {
+            slot.slice_mut().charge(cost, self.budget.length());
+        }
+        if let Occasion::Drop(track) = leave.occasion {
+            self.budget.cleaned(cost);
+            self.cleanup.served(track);
+        } else {
+            self.queues.charge(slot, leave.lane, leave.ground, cost);
+        }
+    }
+
+    /// Notes that a turn has got its task somewhere.
+    #[inline(always)]
+    pub(super) fn note_progress(&mut self, leave: &Leave) {
+        if let Some(lane) = leave.lane {
+            self.queues.progressed(
+                leave.key,
+                lane,
+                leave.ground,
+                leave.occasion == Occasion::Critical,
+            );
+        }
+    }
+}

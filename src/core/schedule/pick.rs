@@ -1,37 +1,17 @@
 //! Choosing the next turn.
 
-use crate::base::{Line, NEVER, Nanos, Priority};
-use crate::core::schedule::ready::Entry;
-use crate::core::tasks::slot::{Life, Slot, TaskKey, TaskRef};
-use crate::core::turn::passage::Occasion;
+use super::Way;
+use crate::base::{NEVER, Nanos, Priority};
+use crate::core::tasks::slot::{Slot, TaskKey};
+use crate::core::turn::refusals::Refusals;
+use crate::core::turn::{Leave, Occasion};
 use crate::core::{Core, State};
 use crate::policy::{
-    Budget, Case, Expected, Grant, Ground, Lane, Position, Search, Seated, SiteKey, Sites,
-    Standing, Trial, Verdict,
+    Budget, Case, Choice, Grant, Lane, Reason, Search, Seated, Sort, Standing, Step, Verdict,
 };
 
-/// Leave for one turn.
-pub(crate) struct Leave {
-    pub(crate) key: TaskKey,
-    /// The lane that it comes from, and that its time is charged to.
-    pub(crate) lane: Option<Lane>,
-    pub(crate) ground: Ground,
-    pub(crate) occasion: Occasion,
-    pub(crate) grant: Grant,
-    /// How long the turn may last, whatever its slice.
-    pub(crate) allowance: Nanos,
-    pub(crate) trial: Option<(SiteKey, Trial)>,
-}
-
-impl Leave {
-    pub(crate) fn is_for_dropping(&self) -> bool {
-        self.occasion == Occasion::Drop
-    }
-
-    fn forced(key: TaskKey, lane: Option<Lane>, occasion: Occasion, grant: Grant) -> Self {
-        Self { key, lane, ground: Ground::Forced, occasion, grant, allowance: NEVER, trial: None }
-    }
-}
+/// How many tasks are sorted between two reads of the clock.
+const SORTED_AT_ONCE: usize = 32;
 
 pub(crate) enum Pick {
     Turn(Leave),
@@ -40,275 +20,169 @@ pub(crate) enum Pick {
     Nothing,
 }
 
-/// The facts about the first step of a turn, which is to be at `site`.
+/// Whether the first step of a turn may start.
 #[inline(always)]
-pub(crate) fn case(
-    (budget, sites): (&Budget, &Sites),
-    slot: &Slot,
-    site: SiteKey,
-    now: Nanos,
-    grant: Grant,
-) -> Case {
-    case_of(budget, slot.history.expected(site, || &sites[site], budget.scale()), now, grant)
+pub(super) fn may_start(budget: &Budget, now: Nanos, expected: Nanos, grant: Grant) -> bool {
+    let (deadline, standing) = (budget.deadline(), Standing::Free);
+    let case = Case { now, deadline, turn_end: NEVER, expected, grant, standing, in_order: true };
+    matches!(case.judge(), Verdict::Go { .. })
 }
 
-/// The same, for a step whose cost is known.
+/// The step that a task's next turn is for.
 #[inline(always)]
-pub(crate) fn case_of(budget: &Budget, expected: Expected, now: Nanos, grant: Grant) -> Case {
-    Case {
-        now,
-        deadline: budget.deadline(),
-        turn_end: NEVER,
-        expected,
-        grant,
-        standing: Standing::Free,
-        in_order: true,
-    }
+fn next_step(refusals: &Refusals, slot: &Slot) -> Step {
+    refusals.head_step(slot).unwrap_or_else(|| Step::new(slot.site(), slot.entry()))
+}
+
+fn leave_for(choice: &Choice<Slot>, occasion: Occasion) -> Leave {
+    let &Choice { task, lane, ground, grant, allowance } = choice;
+    Leave { key: task, lane: Some(lane), ground, occasion, grant, allowance }
 }
 
 impl State {
-    pub(crate) fn case(&self, slot: &Slot, site: SiteKey, now: Nanos, grant: Grant) -> Case {
-        case((&self.budget, &self.sites), slot, site, now, grant)
-    }
-
-    /// The site of the step that a task's next turn is for.
-    fn next_site(&self, slot: &Slot) -> SiteKey {
-        self.refusals.head_site(slot).unwrap_or_else(|| slot.resumes_at().0)
-    }
-
-    /// That site, and what the step is expected to cost.
-    pub(crate) fn next_step(&self, slot: &Slot) -> (SiteKey, Nanos) {
-        let site = self.next_site(slot);
-        (site, self.case(slot, site, 0, Grant::Nothing).expected.bare)
-    }
-
-    /// Moves a task aside if its group has been cancelled or paused, and says whether it did.
-    fn set_aside(&mut self, core: &Core, key: TaskKey) -> bool {
-        match self.groups.standing(&self.tasks[key]) {
-            Standing::Free => return false,
-            Standing::Cancelled => self.cancel(core, key, true),
-            Standing::Paused => self.park(key),
-        }
-        true
-    }
-
-    /// A quick test that neither `pick` nor `pick_cleanup` would find anything, as at most ticks' end.
-    #[inline]
-    pub(crate) fn has_nothing_to_pick(&self) -> bool {
-        !self.queues.has_accounts() && self.queues.occupied().is_empty() && !self.has_cleanup()
-    }
-
     /// The next ordinary turn that fits the budget.
+    #[inline(always)]
     pub(crate) fn pick(&mut self, core: &Core, now: Nanos) -> Pick {
-        let choice = match self.queues.search(&self.tasks) {
+        let schedule = &mut self.schedule;
+        let choice = match schedule.queues.search(&self.tasks, &schedule.budget, now) {
             Search::Found(choice) => choice,
             Search::Again => return Pick::Again,
             Search::Nothing => return Pick::Nothing,
         };
-        let (key, lane) = (choice.task, choice.lane);
-        if self.set_aside(core, key) || self.move_to_own_account(core, key) {
+        let (key, lane, in_flush) = (choice.task, choice.lane, schedule.flush.is_running());
+        let slot = &mut self.tasks[key];
+        if !self.groups.is_in_place(slot) {
+            self.move_aside(core, key);
             return Pick::Again;
         }
-        if !self.flush.wants(&mut self.tasks[key].errand) {
-            self.queues.set_aside(&mut self.tasks, &choice);
+        if in_flush && !schedule.flush.wants(slot.errand_mut()) {
+            schedule.queues.set_aside(&mut self.tasks, key, lane);
             return Pick::Again;
         }
-        let slot = &self.tasks[key];
-        let was_held = matches!(self.queues.position(slot), Position::Held(_));
-        let site = self.next_site(slot);
-        let case = self.case(slot, site, now, self.budget.grant(was_held));
-        let (fits, room) = (case.judge() == Verdict::Go, case.deadline - now);
-        if slot.slice.is_spent() {
-            // It sits out a round, to pay for a long step. Rounds that those ahead of it miss too,
-            // because they are held, would pay for nothing.
-            if !fits && !was_held && self.overdue.watched(lane).is_some() {
-                self.queues.hold(&mut self.tasks, &choice, (site, case.expected.bare), room);
-            } else {
-                self.unqueue(key);
-                self.enqueue(core, key, Entry::Last);
-            }
+        let expected = self.sites.expected(next_step(&self.refusals, slot), slot.recent());
+        let fits = may_start(&schedule.budget, now, expected, choice.grant);
+        if !fits || slot.slice().is_spent() && choice.grant != Grant::Cost {
+            self.pass_over(core, &choice, (fits, expected), now);
             return Pick::Again;
         }
-        if !fits {
-            self.overdue.passed_over(lane, key, slot.last_frame(), room);
-            self.note_held(core, key, site, case.expected);
-            self.queues.hold(&mut self.tasks, &choice, (site, case.expected.bare), room);
+        if schedule.queues.next_to_sort(slot, lane).is_some()
+            && self.sort_backlog(core, &choice, now)
+        {
             return Pick::Again;
         }
-        let wasted = self.budget.wasted().filter(|_| was_held);
-        let trial = trial(&case, self.watched_room(lane, key), wasted).map(|trial| (site, trial));
-        let occasion = if self.flush.is_running() { Occasion::Flush } else { Occasion::Ordinary };
-        let (ground, allowance) = (choice.ground, choice.allowance);
-        Pick::Turn(Leave {
-            key,
-            lane: Some(lane),
-            ground,
-            occasion,
-            grant: case.grant,
-            allowance,
-            trial,
-        })
+        Pick::Turn(leave_for(&choice, if in_flush { Occasion::Flush } else { Occasion::Ordinary }))
     }
 
-    fn watched_room(&self, lane: Lane, key: TaskKey) -> Option<Nanos> {
-        self.overdue.watched(lane).filter(|&(task, _)| task == key).map(|(_, room)| room)
+    /// For a task whose group has been cancelled, paused or given a share.
+    #[inline(never)]
+    fn move_aside(&mut self, core: &Core, key: TaskKey) {
+        match self.groups.standing(&self.tasks[key]) {
+            Standing::Free => self.move_to_own_account(core, key),
+            Standing::Cancelled => self.cancel(core, key),
+            Standing::Paused => self.park(key),
+        }
+    }
+
+    /// For a task whose step does not fit, or whose slice is spent.
+    #[inline(never)]
+    fn pass_over(
+        &mut self,
+        core: &Core,
+        choice: &Choice<Slot>,
+        (fits, expected): (bool, Nanos),
+        now: Nanos,
+    ) {
+        let (key, lane) = (choice.task, choice.lane);
+        let (slot, schedule) = (&self.tasks[key], &mut self.schedule);
+        if slot.slice().is_spent() {
+            // It sits out a round, to pay for a long step. Rounds that those ahead of it miss too,
+            // because they are held, would pay for nothing.
+            if fits || slot.seat().is_shelved() || !schedule.queues.is_passing_over(lane) {
+                self.dequeue(key);
+                return self.queue(core, key, Way::Last);
+            }
+        } else {
+            let room = schedule.budget.deadline().saturating_sub(now);
+            schedule.queues.passed_over(&self.tasks, key, lane, room);
+            self.report_held(core, key, next_step(&self.refusals, slot), expected);
+        }
+        let (sort, schedule) = (self.sort_of(key, lane.reason()), &mut self.schedule);
+        schedule.queues.hold(&mut self.tasks, choice, (sort, expected), (&schedule.budget, now));
     }
 
     /// Tells the reports of a step that does not fit.
-    fn note_held(&mut self, core: &Core, key: TaskKey, site: SiteKey, expected: Expected) {
-        self.sites[site].count_held();
+    pub(super) fn report_held(&mut self, core: &Core, key: TaskKey, step: Step, expected: Nanos) {
+        self.sites.count_held(step);
         let slot = &self.tasks[key];
         // Stopping before the deadline is what a grinder does in every frame, and no news.
         let is_stuck = slot.last_frame() != core.frame() as u32 || slot.polls() == 0;
-        if is_stuck || expected.bare > self.budget.scale() {
-            self.tally.note_held(slot.name(), &self.sites[site], expected.bare);
+        if is_stuck || expected > self.schedule.budget.length().max(self.sites.scale()) {
+            self.tally.note_held(slot.name(), &self.sites[step.site], expected);
         }
+    }
+
+    /// What a task is shelved by, in a lane for `reason`.
+    pub(super) fn sort_of(&mut self, key: TaskKey, reason: Reason) -> Sort {
+        let slot = &mut self.tasks[key];
+        let step = next_step(&self.refusals, slot);
+        let keeps_order = reason == Reason::Round || slot.slice().is_endless();
+        Sort { class: step.class(slot.recent()), flow: (!keeps_order).then_some(step.site) }
+    }
+
+    /// Sorts some of the tasks that wait behind `choice`, so that those with little to do are found.
+    /// Says whether there was time for that.
+    #[inline(never)]
+    fn sort_backlog(&mut self, core: &Core, choice: &Choice<Slot>, now: Nanos) -> bool {
+        let schedule = &self.schedule;
+        if !schedule.budget.may_sort() || schedule.flush.is_running() || choice.grant == Grant::Cost
+        {
+            return false;
+        }
+        for _ in 0..SORTED_AT_ONCE {
+            let Some(key) =
+                self.schedule.queues.next_to_sort(&self.tasks[choice.task], choice.lane)
+            else {
+                break;
+            };
+            let sort = self.sort_of(key, choice.lane.reason());
+            self.schedule.queues.sort(&mut self.tasks, key, choice.lane, sort);
+        }
+        self.schedule.budget.sorted(core.now() - now);
+        true
     }
 
     /// The next of this frame's `Critical` turns.
     pub(crate) fn pick_critical(&mut self, core: &Core) -> Pick {
-        let Some(task) = self.criticals.pop() else { return Pick::Nothing };
-        let Some(key) = self.find_live(task) else { return Pick::Again };
-        let slot = &mut self.tasks[key];
-        slot.unlist();
-        match self.queues.position(slot).lane().filter(|_| slot.priority() == Priority::Critical) {
-            Some(lane) if !self.set_aside(core, key) => {
-                let leave = Leave::forced(key, Some(lane), Occasion::Critical, Grant::Deadline);
-                Pick::Turn(Leave { ground: self.ground_of(key, lane), ..leave })
-            }
-            _ => Pick::Again,
+        let Some(task) = self.schedule.criticals.pop() else { return Pick::Nothing };
+        let Some(key) = self.tasks.find_live(task) else { return Pick::Again };
+        self.tasks[key].unlist();
+        if self.tasks[key].priority() != Priority::Critical || self.position(key).lane().is_none() {
+            return Pick::Again;
         }
-    }
-
-    /// A forced turn of the task that was next anyway is charged as one in the usual order.
-    fn ground_of(&mut self, key: TaskKey, lane: Lane) -> Ground {
-        let is_next =
-            self.queues.has_accounts() && self.queues.first_in(&self.tasks, lane) == Some(key);
-        if is_next { Ground::Order } else { Ground::Forced }
-    }
-
-    /// Counts this frame for each lane that has work, and drops watches on tasks that have left.
-    /// Says whether any has work.
-    pub(crate) fn count_waits(&mut self) -> bool {
-        let occupied = self.queues.occupied();
-        self.overdue.end_idle_waits(occupied);
-        for lane in occupied.iter() {
-            self.overdue.count_frame(lane);
-            let Some((key, _)) = self.overdue.watched(lane) else { continue };
-            let slot =
-                self.tasks.get(key).filter(|slot| self.queues.position(slot).lane() == Some(lane));
-            if slot.is_none_or(|slot| self.queues.left_under_caps(slot.seat().account()).is_none())
-            {
-                self.overdue.unwatch(lane);
-            }
+        if !self.groups.is_in_place(&self.tasks[key]) {
+            self.move_aside(core, key);
         }
-        !occupied.is_empty()
+        let Some(lane) = self.position(key).lane() else { return Pick::Again };
+        let ground = self.schedule.queues.ground_of(&self.tasks, key, lane);
+        Pick::Turn(Leave {
+            lane: Some(lane),
+            ground,
+            ..Leave::apart(key, Occasion::Critical, Grant::Deadline)
+        })
     }
 
     /// One step for the task that has waited longest in an overdue lane, whatever the time.
     pub(crate) fn pick_overdue(&mut self, core: &Core, lane: Lane) -> Pick {
-        let waited = |key| (core.frame() as u32).wrapping_sub(self.tasks[key].last_frame());
-        let watched = self.overdue.watched(lane).map(|(key, _)| (key, waited(key)));
         // `Critical` tasks have just had their turns, and gone behind any others.
         let eligible = |slot: &Slot| slot.priority() != Priority::Critical;
-        let [first, second] = self.queues.longest_waiting(&self.tasks, lane, watched, eligible);
-        let Some((key, _)) = first else {
-            self.overdue.reset(lane);
+        let Some(choice) = self.schedule.queues.search_overdue(&self.tasks, lane, eligible) else {
             return Pick::Nothing;
         };
-        if self.set_aside(core, key) || self.move_to_own_account(core, key) {
-            if self.watched_room(lane, key).is_some() {
-                self.overdue.unwatch(lane);
-            }
+        if !self.groups.is_in_place(&self.tasks[choice.task]) {
+            self.move_aside(core, choice.task);
             return Pick::Again;
         }
-        self.queues.rotate(&self.tasks[key], lane);
-        self.overdue.carry(lane, second.map_or(0, |(_, frames)| frames));
-        let site = self.next_site(&self.tasks[key]);
-        let trial = self.watched_room(lane, key).map(|room| (site, Trial { room, excused: true }));
-        let leave = Leave::forced(key, Some(lane), Occasion::Overdue, Grant::Deadline);
-        Pick::Turn(Leave { allowance: 0, trial, ground: self.ground_of(key, lane), ..leave })
+        self.schedule.queues.grant_overdue(&self.tasks, &choice);
+        Pick::Turn(leave_for(&choice, Occasion::Overdue))
     }
-
-    #[inline(always)]
-    pub(crate) fn has_cleanup(&self) -> bool {
-        self.cleanup.len() | self.groups.sweeps() != 0
-    }
-
-    /// The next piece of clean-up, if it may start with `grant`. With `politely`, only if it also
-    /// leaves other work its half of the tick.
-    pub(crate) fn pick_cleanup(
-        &mut self,
-        core: &Core,
-        now: Nanos,
-        grant: Grant,
-        politely: bool,
-    ) -> Pick {
-        let front = self.cleanup.front(self.groups.sweeps() > 0);
-        let doomed = front.filter(|&key| self.tasks[key].life() == Life::Cancelled);
-        let case = doomed.map(|key| {
-            let slot = &self.tasks[key];
-            self.case(slot, slot.origin().on_drop(), now, grant)
-        });
-        if politely && !self.budget.may_clean(case.map_or(0, |case| case.expected.padded)) {
-            return Pick::Nothing;
-        }
-        match (front, case) {
-            (Some(key), Some(case)) if case.judge() == Verdict::Go => self.pick_to_drop(key),
-            (Some(_), Some(_)) => Pick::Nothing,
-            // It replaces a task that is gone now.
-            (Some(key), None) => {
-                self.unqueue(key);
-                self.enqueue_ready(core, key);
-                Pick::Again
-            }
-            (None, _) if self.sweep(core) => Pick::Again,
-            (None, _) => Pick::Nothing,
-        }
-    }
-
-    /// The turn that drops a cancelled task.
-    pub(crate) fn pick_to_drop(&self, key: TaskKey) -> Pick {
-        Pick::Turn(Leave::forced(key, None, Occasion::Drop, Grant::Nothing))
-    }
-
-    pub(crate) fn has_refused_branch(&self, task: TaskRef) -> bool {
-        self.find_live(task).is_some_and(|key| !self.tasks[key].refused.is_empty())
-    }
-
-    /// A turn in a phase for a task that waits for it `at` a line, if the step there may start with
-    /// `grant`. `room` is the time in which it did not fit in the last run.
-    pub(crate) fn pick_in_phase(
-        &mut self,
-        core: &Core,
-        (key, at, room): (TaskKey, Line, Option<Nanos>),
-        now: Nanos,
-        grant: Grant,
-    ) -> Result<Leave, Verdict> {
-        let slot = &self.tasks[key];
-        let (site, standing) = (self.sites.awaited(slot.origin(), at), self.groups.standing(slot));
-        let case = Case { standing, ..self.case(slot, site, now, grant) };
-        match case.judge() {
-            Verdict::Go => {}
-            Verdict::DoesNotFit => {
-                self.note_held(core, key, site, case.expected);
-                return Err(Verdict::DoesNotFit);
-            }
-            verdict => return Err(verdict),
-        }
-        // Every wait of a `Critical` task goes on. Others have the grant for one step only.
-        let is_critical = slot.priority() == Priority::Critical;
-        let occasion = Occasion::Phase(if is_critical { Grant::Deadline } else { Grant::Slice });
-        let allowance = if grant == Grant::Deadline && !is_critical { 0 } else { NEVER };
-        let wasted = room.filter(|&room| room >= self.budget.length() / 4);
-        let trial = trial(&case, room, wasted).map(|trial| (site, trial));
-        Ok(Leave { allowance, trial, ..Leave::forced(key, None, occasion, grant) })
-    }
-}
-
-/// Whether a step that is about to start tests its estimate. It does if it did not fit in some `room`
-/// and needs its grant even now, or if holding it back `wasted` much of a tick.
-fn trial(case: &Case, room: Option<Nanos>, wasted: Option<Nanos>) -> Option<Trial> {
-    let excused = Case { grant: Grant::Margin, ..*case }.judge() != Verdict::Go;
-    room.filter(|_| excused).or(wasted).map(|room| Trial { room, excused })
 }

@@ -1,164 +1,137 @@
-//! Those who wait for one phase on one executor, in the order in which runs serve them.
+//! Those who wait for one phase on one executor.
+//!
+//! They wait in queues like the executor's, for which each run of the phase is a frame. What is
+//! particular here is that one task may have several waits, and gets one turn for them all.
 
 use std::cell::RefCell;
-use std::mem::take;
+use std::mem::{replace, take};
 use std::task::Waker;
 
 use crate::base::collections::{Arena, Key, Links, List, linked};
-use crate::base::{Line, Nanos, PerPriority, Priority};
+use crate::base::{Line, NEVER, Nanos, Priority};
 use crate::core::tasks::followers::{Follow, News};
 use crate::core::tasks::slot::TaskRef;
+use crate::policy::{
+    Budget, Choice, Grant, Ground, Lane, Position, Queued, Queues, Reason, Search, Seat, Seated,
+    Sort, TickKind,
+};
 
-pub(crate) type EntryKey = Key<Entry>;
+pub(crate) type WaiterKey = Key<Waiter>;
 
-/// Which list an entry was last put in. Whole lists move to `due` without a visit to their entries,
-/// so this is true only while the number is the current one.
-#[derive(Clone, Copy, PartialEq)]
-enum Filed {
-    /// In `missed`, `due` or `yielded`.
-    Owed,
-    /// In `later`, during or after this run.
-    Later(u64),
-    /// In `aside`, after so many pauses had ended.
-    Aside(u64),
-}
+/// `Critical` waiters have a lane to themselves.
+const CRITICAL: Lane = Lane::HighFrame;
 
-pub(crate) struct Entry {
-    links: Links<Entry>,
+pub(crate) struct Waiter {
+    links: Links<Waiter>,
+    seat: Seat,
     task: TaskRef,
-    priority: Priority,
-    filed: Filed,
+    lane: Lane,
     at: Line,
     /// The runs that had begun when it was first polled.
     since: u64,
-    /// What was left of the run in which it did not fit, if there was one.
-    room: Option<Nanos>,
     /// Its task has had a turn in which it did not fit, and none since that was given for its sake.
     refused: bool,
-    /// It may lie behind a wrapper that was refused, and has had no forced turn since.
+    /// It may lie inside a wrapper that was refused, and has had no overdue turn since.
     hidden: bool,
     /// `None` where the task's own waker would do, or once it has been woken.
     waker: Option<Waker>,
 }
 
-linked!(Entry, (), links);
+linked!(Waiter, Queued, links);
 
-/// The list for an entry that is `Owed`.
-#[derive(Clone, Copy)]
-enum Owing {
-    Missed,
-    Due,
-    Yielded,
+impl Seated for Waiter {
+    fn seat(&self) -> &Seat {
+        &self.seat
+    }
+
+    fn seat_mut(&mut self) -> &mut Seat {
+        &mut self.seat
+    }
+
+    fn last_frame(&self) -> u32 {
+        self.since as u32
+    }
 }
 
-/// The waiters of one priority. A run begins by putting them all in `due`, in this order.
-#[derive(Default)]
-struct Queue {
-    /// They did not fit in this run.
-    missed: List<Entry>,
-    /// This run has not come to them.
-    due: List<Entry>,
-    /// They did not fit in a turn that their task had in this run for another wait's sake, or in a
-    /// forced one. Ahead of `due`, a task with two waits could take the only turn of every run.
-    yielded: List<Entry>,
-    /// They wait for the next run.
-    later: List<Entry>,
-    /// Their tasks are paused or gone. They stay here until some pause has ended.
-    aside: List<Entry>,
-    /// The first of this run, and the runs for which the first has not been served.
-    first: Option<EntryKey>,
-    runs_waited: u32,
+fn lane_of(priority: Priority) -> Lane {
+    if priority == Priority::Critical { CRITICAL } else { Lane::new(priority, Reason::Round) }
+}
+
+/// Which waiters a search is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Among {
+    Critical,
+    Overdue(Lane),
+    All,
+}
+
+/// The turn that a run has given last.
+#[derive(Clone, Copy)]
+struct Call {
+    waiter: WaiterKey,
+    is_forced: bool,
+    /// It is for a waiter that was refused, and has not polled it yet. Its siblings stand back
+    /// meanwhile, or those that a combinator polls first would take the time in every run.
+    leads: bool,
 }
 
 #[derive(Default)]
 struct Waiters {
-    entries: Arena<Entry>,
-    queues: PerPriority<Queue>,
-    runs: u64,
+    all: Arena<Waiter>,
+    queues: Queues<Waiter>,
+    /// Their tasks are paused or gone. They stay in the first list until some pause has ended.
+    parked: [List<Waiter, Queued>; 2],
     resumes: u64,
+    runs: u64,
     is_running: bool,
-    /// The waiter for which the latest turn was given.
-    called: Option<EntryKey>,
-    /// The refused waiter for which the latest turn was given, until it is polled. Its siblings stand
-    /// back meanwhile, or those that a combinator polls first would take the time in every run.
-    leader: Option<EntryKey>,
-    /// How many entries are `Owed`, `Later` and `Aside`.
-    counts: [usize; 3],
-    /// Where the search for an overdue priority starts.
-    rotation: usize,
-}
-
-/// The next waiter of a run. It has to be served, missed or set aside.
-pub(crate) struct Call {
-    pub(crate) entry: EntryKey,
-    pub(crate) task: TaskRef,
-    pub(crate) at: Line,
-    pub(crate) room: Option<Nanos>,
+    call: Option<Call>,
+    /// How many this run has refused that wait behind the rest for the next.
+    put_off: usize,
 }
 
 impl Waiters {
-    fn filed(&self, key: EntryKey) -> Filed {
-        match self.entries[key].filed {
-            Filed::Later(run) if run != self.runs => Filed::Owed,
-            Filed::Aside(resumes) if resumes != self.resumes => Filed::Owed,
-            filed => filed,
+    fn unqueue(&mut self, key: WaiterKey) -> Position {
+        let position = self.queues.position(&self.all[key]);
+        if position == Position::Parked {
+            self.all[key].seat.come_back();
+            List::remove_from_any(&mut self.parked, &mut self.all, key);
+        } else {
+            self.queues.remove(&mut self.all, key);
         }
+        position
     }
 
-    fn count(&mut self, filed: Filed) -> &mut usize {
-        &mut self.counts[match filed {
-            Filed::Owed => 0,
-            Filed::Later(_) => 1,
-            Filed::Aside(_) => 2,
-        }]
+    fn queue(&mut self, key: WaiterKey, for_next_run: bool) {
+        let lane = self.all[key].lane;
+        self.queues.push(&mut self.all, key, lane, for_next_run);
     }
 
-    fn unfile(&mut self, key: EntryKey) {
-        *self.count(self.filed(key)) -= 1;
-        let Queue { missed, due, yielded, later, aside, .. } =
-            &mut self.queues[self.entries[key].priority];
-        List::remove_from_any([due, later, missed, yielded, aside], &mut self.entries, key);
+    fn park(&mut self, key: WaiterKey) -> Option<Waker> {
+        self.unqueue(key);
+        self.all[key].seat.leave_for(Position::Parked);
+        let first = self.parked[0].front().filter(|_| self.all[key].lane == CRITICAL);
+        self.parked[0].insert_before(&mut self.all, first, key);
+        self.all[key].waker.take()
     }
 
-    fn file(&mut self, key: EntryKey, filed: Filed, owing: Owing) {
-        *self.count(filed) += 1;
-        self.entries[key].filed = filed;
-        let queue = &mut self.queues[self.entries[key].priority];
-        let list = match (filed, owing) {
-            (Filed::Owed, Owing::Missed) => &mut queue.missed,
-            (Filed::Owed, Owing::Due) => &mut queue.due,
-            (Filed::Owed, Owing::Yielded) => &mut queue.yielded,
-            (Filed::Later(_), _) => &mut queue.later,
-            (Filed::Aside(_), _) => &mut queue.aside,
-        };
-        list.push_back(&mut self.entries, key);
+    fn set_priority(&mut self, key: WaiterKey, priority: Priority) {
+        let position = self.unqueue(key);
+        self.all[key].lane = lane_of(priority);
+        self.queue(key, position.lane().is_none());
     }
 
-    fn refile(&mut self, key: EntryKey, filed: Filed) {
-        self.unfile(key);
-        self.file(key, filed, Owing::Due);
-    }
-
-    /// For an entry that this run leaves over. It keeps the front, or else `yields` to those that
-    /// the run has not come to.
-    fn leave_over(&mut self, key: EntryKey, yields: bool) {
-        self.unfile(key);
-        self.file(key, Filed::Owed, if yields { Owing::Yielded } else { Owing::Missed });
-    }
-
-    fn set_priority(&mut self, key: EntryKey, priority: Priority, filed: Filed) {
-        self.unfile(key);
-        self.entries[key].priority = priority;
-        self.file(key, filed, Owing::Due);
-    }
-
-    fn set_aside(&mut self, key: EntryKey) -> Option<Waker> {
-        self.refile(key, Filed::Aside(self.resumes));
-        let queue = &mut self.queues[self.entries[key].priority];
-        if queue.first == Some(key) {
-            queue.first = queue.due.front();
+    /// For a waiter that has not gone on in its task's turn. It keeps the front, or else `yields` to
+    /// those that the run has not come to. Otherwise a task with two waits could take every turn.
+    fn leave_over(&mut self, key: WaiterKey, yields: bool) {
+        let lane = self.all[key].lane;
+        self.queues.passed_over(&self.all, key, lane, 0);
+        if yields {
+            self.put_off += 1;
+        } else {
+            self.unqueue(key);
+            self.queue(key, false);
+            self.queues.set_aside(&mut self.all, key, lane);
         }
-        self.entries[key].waker.take()
     }
 }
 
@@ -174,189 +147,205 @@ impl Drop for Run<'_> {
     }
 }
 
-/// The executor's side.
+impl Run<'_> {
+    /// Queues a waiter whose pause may have ended. Says whether it is `Critical`, as the first are.
+    pub(crate) fn unpark(&self) -> Option<bool> {
+        let waiters = &mut *self.0.0.borrow_mut();
+        let key = waiters.parked[1].front()?;
+        waiters.unqueue(key);
+        waiters.queue(key, false);
+        Some(waiters.all[key].lane == CRITICAL)
+    }
+
+    pub(crate) fn count_waits(&self) {
+        let Waiters { all, queues, .. } = &mut *self.0.0.borrow_mut();
+        queues.count_waits(all);
+    }
+
+    pub(crate) fn next_overdue(&self, runs: u32) -> Option<Lane> {
+        self.0.0.borrow_mut().queues.next_overdue(runs)
+    }
+
+    /// Returns how many waiters the run owed a turn, and did not serve.
+    pub(crate) fn end(self, length: Nanos, elapsed: Nanos) -> usize {
+        let waiters = &mut *self.0.0.borrow_mut();
+        waiters.queues.end_tick(TickKind::Frame, length, elapsed);
+        waiters.queues.len() + waiters.put_off + usize::from(!waiters.parked[1].is_empty())
+    }
+}
+
+/// The schedule's side.
 impl Roster {
     /// `resumes` counts the pauses that have ended.
-    pub(crate) fn begin_run(&self, resumes: u64) -> Run<'_> {
+    pub(super) fn begin_run(&self, resumes: u64, length: Nanos) -> Run<'_> {
         let waiters = &mut *self.0.borrow_mut();
-        let has_resumed = std::mem::replace(&mut waiters.resumes, resumes) != resumes;
-        for priority in Priority::ALL {
-            let (entries, queue) = (&mut waiters.entries, &mut waiters.queues[priority]);
-            queue.due.prepend(entries, &mut queue.missed);
-            queue.due.append(entries, &mut queue.yielded);
-            queue.due.append(entries, &mut queue.later);
-            if has_resumed {
-                queue.due.append(entries, &mut queue.aside);
-            }
-            queue.first = queue.due.front();
-            queue.runs_waited = queue.first.map_or(0, |_| queue.runs_waited.saturating_add(1));
+        waiters.queues.begin_tick(&mut waiters.all, TickKind::Frame, length);
+        waiters.queues.begin_frame(&mut waiters.all);
+        if replace(&mut waiters.resumes, resumes) != resumes {
+            let [paused, resumed] = &mut waiters.parked;
+            resumed.prepend(&mut waiters.all, paused);
         }
-        let [owed, later, aside] = waiters.counts;
-        waiters.counts =
-            if has_resumed { [owed + later + aside, 0, 0] } else { [owed + later, 0, aside] };
-        (waiters.runs, waiters.is_running) = (waiters.runs + 1, true);
+        (waiters.runs, waiters.is_running, waiters.put_off) = (waiters.runs + 1, true, 0);
         Run(self)
     }
 
-    /// The next priority, in rotation, whose first waiter has gone without for `runs` runs.
-    pub(crate) fn overdue(&self, runs: u32) -> Option<Priority> {
-        let waiters = &mut *self.0.borrow_mut();
-        let mut priorities = Priority::ALL.into_iter().cycle().skip(waiters.rotation).take(4);
-        let priority = priorities.find(|&priority| {
-            let queue = &waiters.queues[priority];
-            queue.runs_waited > runs && !queue.due.is_empty()
-        })?;
-        waiters.rotation = usize::from(priority.rank()) + 1;
-        Some(priority)
+    pub(super) fn scale(&self) -> Nanos {
+        self.0.borrow().queues.scale()
     }
 
-    pub(crate) fn best_priority(&self) -> Option<Priority> {
-        let waiters = self.0.borrow();
-        Priority::ALL.into_iter().find(|&priority| !waiters.queues[priority].due.is_empty())
-    }
-
-    pub(crate) fn next(&self, priority: Priority) -> Option<Call> {
-        let waiters = self.0.borrow();
-        let entry = waiters.queues[priority].due.front()?;
-        let Entry { task, at, room, .. } = waiters.entries[entry];
-        Some(Call { entry, task, at, room })
-    }
-
-    /// For a waiter whose task is about to have a turn. A `forced` turn ends its priority's wait
-    /// even if the task no longer polls it.
-    pub(crate) fn serve(&self, call: &Call, forced: bool) {
-        let waiters = &mut *self.0.borrow_mut();
-        let entry = &mut waiters.entries[call.entry];
-        let leads = take(&mut entry.refused) | (forced && take(&mut entry.hidden));
-        (waiters.called, waiters.leader) = (Some(call.entry), leads.then_some(call.entry));
-        if forced {
-            waiters.queues[waiters.entries[call.entry].priority].runs_waited = 0;
-        }
-    }
-
-    /// For a waiter whose turn has ended with a branch refused. If it is still there, it may lie
-    /// behind a wrapper that checks the budget, so it counts as missed, and leads. One that has
-    /// just led without being polled does not lead again at once, or its siblings would starve.
-    /// Until it has had a `forced` turn, it also stays ahead of the siblings that this turn refused.
-    pub(crate) fn suspect_refusal(&self, call: &Call, forced: bool) {
-        let waiters = &mut *self.0.borrow_mut();
-        let has_led = waiters.leader == Some(call.entry);
-        let runs = waiters.runs;
-        if waiters.entries.get(call.entry).is_none_or(|entry| entry.since >= runs) {
-            return;
-        }
-        let entry = &mut waiters.entries[call.entry];
-        (entry.refused, entry.hidden) = (entry.refused || !has_led, true);
-        if waiters.filed(call.entry) == Filed::Later(runs) {
-            waiters.leave_over(call.entry, forced);
-        }
-    }
-
-    /// Puts a waiter that does not fit in `room` ahead of the others for the next run.
-    pub(crate) fn miss(&self, key: EntryKey, room: Nanos) {
-        let mut waiters = self.0.borrow_mut();
-        waiters.leave_over(key, false);
-        waiters.entries[key].room = waiters.entries[key].room.max(Some(room));
+    /// The next waiter, with its task and its line.
+    pub(super) fn search(
+        &self,
+        among: Among,
+        budget: &Budget,
+        now: Nanos,
+    ) -> (Search<Waiter>, Option<(TaskRef, Line)>) {
+        let Waiters { all, queues, .. } = &mut *self.0.borrow_mut();
+        let critical = queues.first_in(all, CRITICAL).map(|task| Choice {
+            task,
+            lane: CRITICAL,
+            ground: Ground::Forced,
+            grant: Grant::Deadline,
+            allowance: NEVER,
+        });
+        let search = match among {
+            Among::All if critical.is_none() => queues.search(all, budget, now),
+            Among::All | Among::Critical => critical.map_or(Search::Nothing, Search::Found),
+            Among::Overdue(lane) => {
+                queues.search_overdue(all, lane, |_| true).map_or(Search::Nothing, Search::Found)
+            }
+        };
+        let Search::Found(Choice { task: key, .. }) = search else { return (search, None) };
+        (search, Some((all[key].task, all[key].at)))
     }
 
     /// For a waiter whose task is paused or cancelled. Returns its waker, to be woken.
-    pub(crate) fn set_aside(&self, key: EntryKey) -> Option<Waker> {
-        self.0.borrow_mut().set_aside(key)
+    pub(super) fn park(&self, key: WaiterKey) -> Option<Waker> {
+        self.0.borrow_mut().park(key)
     }
 
-    /// The waiters that the latest run owed a turn, and did not serve.
-    pub(crate) fn left_over(&self) -> usize {
-        self.0.borrow().counts[0]
+    /// For a waiter whose step does not fit.
+    pub(super) fn hold(
+        &self,
+        choice: &Choice<Waiter>,
+        step: (Sort, Nanos),
+        (budget, now): (&Budget, Nanos),
+    ) {
+        let Waiters { all, queues, .. } = &mut *self.0.borrow_mut();
+        let room = budget.deadline().saturating_sub(now);
+        queues.passed_over(all, choice.task, choice.lane, room);
+        queues.hold(all, choice, step, (budget, now));
+    }
+
+    /// For a waiter whose task is about to have a turn.
+    pub(super) fn serve(&self, choice: &Choice<Waiter>) {
+        let Waiters { all, queues, call, .. } = &mut *self.0.borrow_mut();
+        let (key, is_forced) = (choice.task, choice.grant == Grant::Deadline);
+        let leads = take(&mut all[key].refused) | (is_forced && take(&mut all[key].hidden));
+        *call = Some(Call { waiter: key, is_forced, leads });
+        if is_forced && choice.lane != CRITICAL {
+            // It ends the lane's wait even if the task no longer polls it.
+            queues.grant_overdue(all, choice);
+            queues.progressed(key, choice.lane, Ground::Order, false);
+        }
+    }
+
+    /// If the turn has ended with a branch refused and its waiter is still there, that may lie inside
+    /// a wrapper which checks the budget. So it counts as refused, and leads. One that has just led
+    /// without being polled does not lead again at once, or its siblings would starve.
+    pub(super) fn end_turn(&self, cost: Nanos, has_refusals: impl FnOnce(TaskRef) -> bool) {
+        let waiters = &mut *self.0.borrow_mut();
+        waiters.queues.end_overdue(cost);
+        let Some(Call { waiter: key, is_forced, leads }) = waiters.call.take() else { return };
+        let waiter = &mut waiters.all[key];
+        if waiter.lane != CRITICAL && has_refusals(waiter.task) {
+            (waiter.refused, waiter.hidden) = (waiter.refused || !leads, true);
+            if matches!(waiters.queues.position(waiter), Position::NextFrame(_)) {
+                waiters.leave_over(key, is_forced);
+            }
+        }
     }
 }
 
 /// A wait's side.
 impl Roster {
-    pub(crate) fn add(&self, task: TaskRef, priority: Priority, at: Line) -> EntryKey {
+    pub(crate) fn add(&self, task: TaskRef, priority: Priority, at: Line) -> WaiterKey {
         let waiters = &mut *self.0.borrow_mut();
-        let (links, since, filed) = (Links::default(), waiters.runs, Filed::Later(waiters.runs));
-        let key = waiters.entries.insert(Entry {
+        let (links, seat, refused, hidden, waker) = Default::default();
+        let (lane, since) = (lane_of(priority), waiters.runs);
+        let key = waiters.all.insert(Waiter {
             links,
+            seat,
             task,
-            priority,
-            filed,
+            lane,
             at,
             since,
-            room: None,
-            refused: false,
-            hidden: false,
-            waker: None,
+            refused,
+            hidden,
+            waker,
         });
-        waiters.file(key, filed, Owing::Due);
+        waiters.queue(key, true);
         key
     }
 
-    /// Gives an entry to another task.
-    pub(crate) fn transfer(&self, key: EntryKey, task: TaskRef, priority: Priority) {
+    /// Gives a waiter to another task.
+    pub(crate) fn transfer(&self, key: WaiterKey, task: TaskRef, priority: Priority) {
         let waiters = &mut *self.0.borrow_mut();
-        waiters.entries[key].task = task;
-        match waiters.filed(key) {
-            Filed::Aside(_) => waiters.set_priority(key, priority, Filed::Later(waiters.runs)),
-            _ if waiters.entries[key].priority == priority => {}
-            filed => waiters.set_priority(key, priority, filed),
+        waiters.all[key].task = task;
+        let waiter = &waiters.all[key];
+        if waiter.lane != lane_of(priority) || waiters.queues.position(waiter) == Position::Parked {
+            waiters.set_priority(key, priority);
         }
     }
 
-    /// The runs since the entry was added, if one of them is running now.
-    pub(crate) fn runs_for(&self, key: EntryKey) -> Option<u64> {
-        let waiters = self.0.borrow();
-        Some(waiters.runs - waiters.entries[key].since)
-            .filter(|&runs| runs > 0 && waiters.is_running)
-    }
-
-    /// Whether an entry that is being polled in a run has to leave that run to a sibling.
-    pub(crate) fn stands_back(&self, key: EntryKey) -> bool {
-        let mut waiters = self.0.borrow_mut();
-        waiters.leader.take_if(|leader| *leader == key);
-        waiters.leader.is_some()
-    }
-
-    /// For an entry that the gate has turned away.
-    pub(crate) fn refuse(&self, key: EntryKey) {
+    /// For a waiter that is being polled: the runs since it was added, if one of them is running now
+    /// and it need not leave that to a sibling.
+    pub(crate) fn runs_for(&self, key: WaiterKey) -> Option<u64> {
         let waiters = &mut *self.0.borrow_mut();
-        waiters.leave_over(key, waiters.called != Some(key));
-        let entry = &mut waiters.entries[key];
-        (entry.room, entry.refused) = (entry.room.or(Some(0)), true);
+        let runs = Some(waiters.runs - waiters.all[key].since)
+            .filter(|&it| it > 0 && waiters.is_running)?;
+        let Some(call) = &mut waiters.call else { return Some(runs) };
+        call.leads &= call.waiter != key;
+        (!call.leads).then_some(runs)
     }
 
-    pub(crate) fn passed(&self, key: EntryKey) {
+    /// For a waiter that the gate has turned away.
+    pub(crate) fn refuse(&self, key: WaiterKey) {
         let waiters = &mut *self.0.borrow_mut();
-        let queue = &mut waiters.queues[waiters.entries[key].priority];
-        if queue.first == Some(key) {
-            (queue.first, queue.runs_waited) = (None, 0);
-        }
+        waiters.leave_over(key, waiters.call.is_none_or(|call| call.waiter != key));
+        waiters.all[key].refused = true;
     }
 
     /// Returns the waker that it replaces, to be dropped.
-    pub(crate) fn set_waker(&self, key: EntryKey, waker: Option<Waker>) -> Option<Waker> {
-        std::mem::replace(&mut self.0.borrow_mut().entries[key].waker, waker)
+    pub(crate) fn set_waker(&self, key: WaiterKey, waker: Option<Waker>) -> Option<Waker> {
+        replace(&mut self.0.borrow_mut().all[key].waker, waker)
     }
 
-    /// Returns the entry's waker, to be dropped.
-    pub(crate) fn remove(&self, key: EntryKey) -> Option<Waker> {
-        let mut waiters = self.0.borrow_mut();
-        waiters.leader.take_if(|leader| *leader == key);
-        waiters.unfile(key);
-        waiters.entries.remove(key).waker
+    /// For a waiter that `has_passed`, or has been dropped. Returns its waker, to be dropped.
+    pub(crate) fn remove(&self, key: WaiterKey, has_passed: bool) -> Option<Waker> {
+        let waiters = &mut *self.0.borrow_mut();
+        waiters.call.take_if(|call| call.waiter == key);
+        waiters.queues.progressed(key, waiters.all[key].lane, Ground::Order, !has_passed);
+        waiters.unqueue(key);
+        waiters.all.remove(key).waker
     }
 }
 
 impl Follow for Roster {
     fn hear(&self, entry: Key<()>, news: News, wakers: &mut Vec<Waker>) {
         let (waiters, key) = (&mut *self.0.borrow_mut(), entry.cast());
+        let position = waiters.queues.position(&waiters.all[key]);
         match news {
-            News::Priority(priority) => waiters.set_priority(key, priority, waiters.filed(key)),
+            News::Priority(priority) => waiters.set_priority(key, priority),
             // A task has one turn in a run, which is for all its waits.
-            News::PhaseTurn if waiters.is_running && waiters.filed(key) == Filed::Owed => {
-                waiters.refile(key, Filed::Later(waiters.runs));
-                wakers.extend(waiters.entries[key].waker.take());
+            News::PhaseTurn
+                if waiters.is_running && !matches!(position, Position::NextFrame(_)) =>
+            {
+                waiters.unqueue(key);
+                waiters.queue(key, true);
+                wakers.extend(waiters.all[key].waker.take());
             }
-            News::Ended => wakers.extend(waiters.set_aside(key)),
+            News::Ended => wakers.extend(waiters.park(key)),
             News::PhaseTurn | News::Parked => {}
         }
     }

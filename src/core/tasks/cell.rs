@@ -23,8 +23,9 @@
 //!    inbox. `schedule` takes what it needs before it lets the runnable go.
 //! 5. **Other threads touch only** `inbox`, `key` and the two atomics of the `Address`. One of them
 //!    may drop it, but by then the kept waker has gone, and there is nothing to drop.
-//! 6. **A `TaskCell` can make the runnable's pointer again.** Its own pointer was derived from that
-//!    one, so it may reach the whole allocation, and `Address::runnable` says how far back to go.
+//! 6. **The address lives as long as the allocation.** `async-task` keeps a task's metadata with it,
+//!    and hands out only shared references to that. All that changes there is in an atomic or a cell.
+
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, UnsafeCell};
@@ -40,7 +41,7 @@ use super::supervised::Supervised;
 use crate::base::Priority;
 use crate::base::error::TaskError;
 use crate::base::inbox::Inbox;
-use crate::base::sync::{AtomicU8, Ordering};
+use crate::base::sync::{AtomicPtr, AtomicU8, Ordering};
 use crate::core::tasks::slot::TaskKey;
 use crate::core::tasks::supervised::{Ending, Steps, step};
 use crate::core::{Core, Message, current};
@@ -53,9 +54,9 @@ struct Address {
     inbox: NonNull<Arc<Inbox<Message>>>,
     key: TaskKey,
     rank: AtomicU8,
-    /// From a wake until the next turn, how many bytes before this the runnable points. Otherwise
-    /// zero. A cell has at most one runnable, so whoever takes it cannot race with the next store.
-    runnable: AtomicU8,
+    /// The runnable, from a wake until the next turn, and otherwise null. A cell has at most one, so
+    /// whoever takes it cannot race with the next store.
+    runnable: AtomicPtr<()>,
     /// Set by the first run that leaves the future pending, so a task that ends at once never pays
     /// for it. Only the `TaskCell` looks at it.
     kept: UnsafeCell<Option<Kept>>,
@@ -83,20 +84,16 @@ impl Address {
 /// [`TaskCell`].
 #[inline(always)]
 fn leave_in_cell(runnable: Runnable) -> NonNull<Address> {
-    let address = NonNull::from(runnable.metadata()).addr();
-    let raw = runnable.into_raw();
-    // Both checks are of constants.
-    let offset = u8::try_from(address.get().wrapping_sub(raw.addr().get())).unwrap_or(0);
-    assert!(offset > 0, "`async-task` keeps a cell's metadata just after its header");
-    let address = raw.with_addr(address).cast::<Address>();
+    let address = NonNull::from(runnable.metadata());
+    let raw = runnable.into_raw().as_ptr();
     // SAFETY: the runnable keeps the allocation alive until it is taken, which follows this store.
     let place = unsafe { &(*address.as_ptr()).runnable };
     if cfg!(framewise_loom) {
         // `async-task`'s state orders this after the store that took the last runnable out. Loom
         // cannot see that, and would let the two land in either order; a swap tells it.
-        place.swap(offset, Ordering::Release);
+        place.swap(raw, Ordering::Release);
     } else {
-        place.store(offset, Ordering::Release);
+        place.store(raw, Ordering::Release);
     }
     address
 }
@@ -141,6 +138,26 @@ pub(crate) struct RunNotes {
     future: Cell<Option<NonNull<dyn Steps>>>,
     /// For the cell to keep, after a `Start` that has left the future pending.
     waker: Cell<Option<Waker>>,
+    /// The addresses of the data and the vtable of the waker that the task is being polled with.
+    own: Cell<[usize; 2]>,
+}
+
+#[inline]
+fn identity(waker: &Waker) -> [usize; 2] {
+    [waker.data().addr(), ptr::from_ref(waker.vtable()).addr()]
+}
+
+impl RunNotes {
+    #[inline]
+    fn set_own(&self, waker: &Waker) {
+        self.own.set(identity(waker));
+    }
+
+    /// Whether `waker` is the running task's own. If it says no by mistake, that only costs a wake.
+    #[inline]
+    pub(crate) fn is_own(&self, waker: &Waker) -> bool {
+        self.own.get() == identity(waker)
+    }
 }
 
 /// The right to poll one task's future.
@@ -168,7 +185,7 @@ impl TaskCell {
             inbox: NonNull::from(core.inbox()),
             key,
             rank: AtomicU8::new(priority.rank()),
-            runnable: AtomicU8::new(0),
+            runnable: AtomicPtr::new(ptr::null_mut()),
             kept: UnsafeCell::new(None),
         };
         let core = core.clone();
@@ -204,7 +221,7 @@ impl TaskCell {
     /// Whether it is new, or has been woken since its last turn began.
     #[inline(always)]
     pub(crate) fn is_woken(&self) -> bool {
-        self.address().runnable.load(Ordering::Relaxed) != 0
+        !self.address().runnable.load(Ordering::Relaxed).is_null()
     }
 
     /// Chooses the queue of the inbox for wakes from outside a tick.
@@ -224,7 +241,7 @@ impl TaskCell {
     /// Drops the future of a cancelled task.
     pub(crate) fn last_turn(mut self, core: &Core) -> Turned {
         if let Some((future, waker)) = self.in_place() {
-            core.turn().set_waker(waker);
+            core.run_notes().set_own(waker);
             future.abort(None);
         }
         self.finish(core)
@@ -233,9 +250,9 @@ impl TaskCell {
     /// The first half of a `turn` of a task that has not been woken. An error gives the cell back
     /// because the future is not pending, and `finish` has to follow.
     #[inline(always)]
-    pub(crate) fn poll_in_place(mut self, core: &Core) -> Result<Self, Self> {
+    fn poll_in_place(mut self, core: &Core) -> Result<Self, Self> {
         let Some((future, waker)) = self.in_place() else { return Err(self) };
-        core.turn().set_waker(waker);
+        core.run_notes().set_own(waker);
         if step(future, &mut Context::from_waker(waker)).is_pending() {
             Ok(self)
         } else {
@@ -245,7 +262,7 @@ impl TaskCell {
 
     /// The second half, for a future that has been dropped in place.
     #[inline(never)]
-    pub(crate) fn finish(mut self, core: &Core) -> Turned {
+    fn finish(mut self, core: &Core) -> Turned {
         // Only a run can end the cell, and only a wake leads to one.
         self.kept().take().into_iter().for_each(|kept| kept.waker.wake());
         self.run_to(core, Order::Drop)
@@ -253,7 +270,7 @@ impl TaskCell {
 
     /// The turn of a task that has been woken.
     #[inline(always)]
-    pub(crate) fn run(mut self, core: &Core) -> Turned {
+    fn run(mut self, core: &Core) -> Turned {
         let order = if self.kept().is_some() { Order::Resume } else { Order::Start };
         self.run_to(core, order)
     }
@@ -262,15 +279,16 @@ impl TaskCell {
     fn run_to(mut self, core: &Core, order: Order) -> Turned {
         let (address, notes) = (self.address(), core.run_notes());
         assert!(address.belongs_to(core), "only its own core hears how a run went");
-        let offset = address.runnable.load(Ordering::Acquire);
-        if offset == 0 {
+        let Some(runnable) = NonNull::new(address.runnable.load(Ordering::Acquire)) else {
             return Turned::Ending(self);
-        }
-        address.runnable.store(0, Ordering::Relaxed);
+        };
+        address.runnable.store(ptr::null_mut(), Ordering::Relaxed);
         notes.order.set(order);
-        // SAFETY: point 6 of the module's docs. `leave_in_cell` had it from `into_raw`, and it has
-        // just been taken out.
-        unsafe { Runnable::from_raw(self.0.byte_sub(offset.into()).cast()) }.run();
+        // A run that unwound must not leave its future to be taken for this one's.
+        notes.future.set(None);
+        // SAFETY: `leave_in_cell` had the pointer from `into_raw`, and it has just been taken out.
+        unsafe { Runnable::from_raw(runnable) }.run();
+
         let Some(future) = notes.future.take() else {
             // Only a kept waker has held the allocation until now.
             return if order == Order::Resume { self.drop_waker() } else { Turned::Ended };
@@ -310,7 +328,7 @@ impl<F: Future + 'static> Future for InCell<F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut task = self.project().task;
         let core = task.as_mut().core();
-        core.turn().set_waker(cx.waker());
+        core.run_notes().set_own(cx.waker());
         let order = core.run_notes().order.get();
         if order == Order::Drop {
             task.as_mut().abort(None);

@@ -53,7 +53,7 @@ impl Followers {
         queue: Rc<dyn Follow>,
         entry: Key<()>,
     ) -> FollowerKey {
-        let list = *slot.followers.get_or_insert_with(|| self.lists.insert(List::default()));
+        let list = *slot.followers_mut().get_or_insert_with(|| self.lists.insert(List::default()));
         let key = self.all.insert(Follower {
             links: Links::default(),
             task: Some((task, list)),
@@ -77,7 +77,7 @@ impl Followers {
     }
 
     pub(crate) fn tell(&mut self, slot: &mut Slot, news: News, wakers: &mut Vec<Waker>) {
-        let Some(list) = slot.followers else { return };
+        let Some(list) = *slot.followers_mut() else { return };
         for key in self.lists[list].iter(&self.all) {
             self.all[key].queue.hear(self.all[key].entry, news, wakers);
         }
@@ -86,7 +86,7 @@ impl Followers {
                 self.all[key].task = None;
             }
             self.lists.remove(list);
-            slot.followers = None;
+            *slot.followers_mut() = None;
         }
     }
 }

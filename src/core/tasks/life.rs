@@ -13,7 +13,7 @@ use crate::core::tasks::followers::News;
 use crate::core::tasks::slot::{Life, Options, Slot, TaskKey, TaskRef};
 use crate::core::turn::gate::wake;
 use crate::core::{Core, Service, State};
-use crate::policy::{Lane, Reason, Seated, SiteKey, Standing};
+use crate::policy::{SiteKey, Standing};
 use crate::report::info::TaskInfo;
 
 impl Core {
@@ -52,14 +52,6 @@ impl Core {
         self.state.borrow_mut().takes_tasks(group)
     }
 
-    /// Makes a task that has just been spawned wait for all the clean-up that is due now.
-    pub(crate) fn start_after_cleanup(&self, task: TaskRef) {
-        let state = &mut *self.state.borrow_mut();
-        let Some(key) = state.find_live(task) else { return };
-        state.unqueue(key);
-        state.cleanup.push(&mut state.tasks, key, false);
-    }
-
     /// The error for a task that is cancelled now.
     #[cold]
     pub(crate) fn cancellation(&self) -> TaskError {
@@ -70,11 +62,9 @@ impl Core {
     }
 
     pub(crate) fn cancel(&self, key: TaskKey) {
-        let mut state = self.state.borrow_mut();
+        let mut state = self.state();
         if state.tasks[key].life() == Life::Live {
-            let by_cancelled =
-                self.turn.task().is_some_and(|by| state.tasks[by].life() != Life::Live);
-            state.cancel(self, key, by_cancelled);
+            state.cancel(self, key);
             drop(state);
             self.inbox.ring();
         }
@@ -82,7 +72,7 @@ impl Core {
 
     /// Cancels the task, unless it has ended.
     pub(crate) fn cancel_if_live(&self, task: TaskRef) {
-        let key = self.state.borrow().find_live(task);
+        let key = self.state.borrow().tasks.find_live(task);
         key.into_iter().for_each(|key| self.cancel(key));
     }
 
@@ -94,7 +84,7 @@ impl Core {
         slot.release();
         if slot.life() == Life::Finished {
             state.forget(key);
-        } else if let Some(party) = slot.party {
+        } else if let Some(party) = slot.party() {
             state.disown_party(self, party);
         }
     }
@@ -107,62 +97,72 @@ impl Core {
     }
 
     pub(crate) fn task_ref(&self, key: TaskKey) -> TaskRef {
-        self.state.borrow().task_ref(key)
+        self.state.borrow().tasks.task_ref(key)
     }
 
     /// Whether the running task has a handle.
     #[inline]
     pub(crate) fn is_result_wanted(&self) -> bool {
-        !self.state.borrow().tasks[self.turn.key()].handle().is_gone()
+        self.running(|slot| !slot.handle().is_gone())
     }
 
     /// Takes a task whose cell has just ended off the books.
     #[inline(always)]
-    pub(crate) fn finish<'a>(
-        self: &'a Rc<Self>,
-        mut guard: RefMut<'a, State>,
-        key: TaskKey,
-    ) -> RefMut<'a, State> {
-        if guard.finish_plainly(key, |_| true) { guard } else { self.finish_slowly(guard, key) }
-    }
-
-    #[inline(never)]
-    fn finish_slowly<'a>(
+    pub(in crate::core) fn finish<'a>(
         self: &'a Rc<Self>,
         mut guard: RefMut<'a, State>,
         key: TaskKey,
     ) -> RefMut<'a, State> {
         let state = &mut *guard;
         state.census.remove_task();
-        state.flush.done(&mut state.tasks[key].errand);
-        let life = state.tasks[key].finish();
-        state.unqueue(key);
-        if life == Life::Live {
-            state.groups.dismiss(&state.tasks[key], key).close(&mut state.tasks);
+        state.retire(key);
+        let slot = &mut state.tasks[key];
+        let was_live = slot.finish() == Life::Live;
+        // A task may also return in the very turn in which its group is cancelled.
+        let is_cancelled = !was_live || state.groups.standing(slot) == Standing::Cancelled;
+        let (is_last, is_unheld) = (slot.group().count_out(), slot.handle().is_gone());
+        let has_news = is_cancelled || is_last || slot.has_ties();
+        if was_live {
+            state.groups.dismiss(slot, key).close(&mut state.tasks);
         }
+        if has_news {
+            return self.announce_end(guard, key, is_cancelled);
+        }
+        if is_unheld {
+            state.tasks.remove(key).discard();
+        }
+        guard
+    }
+
+    /// Tells all that have to hear of a task's end, which runs user code.
+    #[inline(never)]
+    fn announce_end<'a>(
+        self: &'a Rc<Self>,
+        mut guard: RefMut<'a, State>,
+        key: TaskKey,
+        is_cancelled: bool,
+    ) -> RefMut<'a, State> {
+        let state = &mut *guard;
         let (slot, mut orphans) = (&mut state.tasks[key], Vec::new());
         let (group, serial, handle) = (slot.group().clone(), slot.serial(), slot.handle());
-        let cancelled =
-            life == Life::Cancelled || state.groups.standing(slot) == Standing::Cancelled;
         // A wait can outlive its task, inside a future that other tasks share.
         state.refusals.dismiss(slot, false, &mut orphans);
         state.followers.tell(slot, News::Ended, &mut orphans);
-        let party = slot.party.take();
+        let party = slot.party_mut().take();
         state.end_party(self, party, |state, awaiter| state.notice_end(self, awaiter));
         let watcher = state.watchers.remove(&key);
         if handle.is_gone() {
             state.forget(key);
         }
-        group.count_out();
         drop(guard);
 
         group.tell_joins();
         orphans.into_iter().for_each(wake);
-        if cancelled {
+        if is_cancelled {
             self.resume_jobs_of(serial);
         }
         watcher.into_iter().for_each(|watcher| watcher());
-        self.state.borrow_mut()
+        self.state()
     }
 }
 
@@ -177,50 +177,21 @@ impl State {
         core: &Core,
         cell: TaskCell,
         options: &Options,
-        origin: (SiteKey, Line),
+        (origin, at): (SiteKey, Line),
     ) {
-        let (serial, spawner) = (self.census.next_serial(), self.errand_in_flush(core));
-        let errand = self.flush.spawned(spawner);
-        let account =
-            self.queues.has_accounts().then(|| self.groups.marks(&options.group).account());
+        let serial = self.census.next_serial();
+        let site = options
+            .label
+            .as_ref()
+            .map_or(origin, |it| self.sites.find(origin, at, Some(it), origin));
         self.census.add_task();
         let (key, slot) = self
             .tasks
-            .insert_with(|| Slot::new(cell, options, serial, origin, core.frame(), errand));
-        slot.seat_mut().assign(account.flatten());
-        let in_queue = self.queues.link_back(slot, key, Lane::new(options.priority, Reason::Round));
-        let in_group = Groups::enrol(&options.group, slot, key);
-        self.criticals.note(key, slot);
-        in_queue.close(&mut self.tasks);
-        in_group.into_iter().for_each(|joint| joint.close(&mut self.tasks));
-    }
-
-    /// `finish`, if that runs no user code and `book` then agrees. Says whether it did.
-    #[inline(always)]
-    pub(crate) fn finish_plainly(
-        &mut self,
-        key: TaskKey,
-        book: impl FnOnce(&mut Slot) -> bool,
-    ) -> bool {
-        let mut occupant = self.tasks.occupant(key);
-        let slot = occupant.get();
-        // A task may also return in the very turn in which its group is cancelled.
-        let is_news_to_group = !slot.group().is_root()
-            && (slot.group().len() == 1 || self.groups.standing(slot) == Standing::Cancelled);
-        if is_news_to_group || !slot.is_untied() || !book(slot) {
-            return false;
-        }
-        slot.group().count_out();
-        let gap = self.groups.dismiss(slot, key);
-        self.flush.done(&mut slot.errand);
-        if slot.handle().is_gone() {
-            occupant.remove().discard();
-        } else {
-            slot.finish();
-        }
-        gap.close(&mut self.tasks);
-        self.census.remove_task();
-        true
+            .insert_with(|| Slot::new(cell, options, serial, [origin, site], at, core.frame()));
+        Groups::enrol(&options.group, slot, key)
+            .into_iter()
+            .for_each(|joint| joint.close(&mut self.tasks));
+        self.queue_new(core, key);
     }
 
     /// Apart, so that releasing a task that runs on is short.
@@ -229,36 +200,16 @@ impl State {
         self.tasks.remove(key).discard();
     }
 
-    /// Queues a live task to be dropped, ahead of other clean-up if that has led to it.
-    pub(crate) fn cancel(&mut self, core: &Core, key: TaskKey, is_consequence: bool) {
-        if core.turn.task() == Some(key) {
-            self.disturb_turn(core);
+    /// Queues a task to be dropped, unless it has been cancelled already.
+    pub(in crate::core) fn cancel(&mut self, core: &Core, key: TaskKey) {
+        if self.tasks[key].life() != Life::Live {
+            return;
         }
-        self.unqueue(key);
+        self.turn.reconsider();
+        self.retire(key);
         self.groups.dismiss(&self.tasks[key], key).close(&mut self.tasks);
-        let slot = &mut self.tasks[key];
-        slot.cancel();
-        self.flush.done(&mut slot.errand);
-        let serial = slot.serial();
-        self.cleanup.push(&mut self.tasks, key, is_consequence);
-        self.suspend_jobs_of(core, serial);
-    }
-
-    pub(crate) fn task_ref(&self, key: TaskKey) -> TaskRef {
-        TaskRef { serial: self.tasks[key].serial(), key }
-    }
-
-    fn life_of(&self, task: TaskRef) -> Life {
-        let slot = self.tasks.get(task.key).filter(|slot| slot.serial() == task.serial);
-        slot.map_or(Life::Finished, Slot::life)
-    }
-
-    /// The key of the task, unless it has been cancelled or has ended.
-    pub(crate) fn find_live(&self, task: TaskRef) -> Option<TaskKey> {
-        (self.life_of(task) == Life::Live).then_some(task.key)
-    }
-
-    pub(crate) fn has_ended(&self, task: TaskRef) -> bool {
-        self.life_of(task) == Life::Finished
+        self.tasks[key].cancel();
+        self.queue_to_drop(key);
+        self.suspend_jobs_of(core, self.tasks[key].serial());
     }
 }

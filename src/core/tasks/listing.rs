@@ -27,18 +27,21 @@ impl State {
 
     pub(crate) fn info(&mut self, key: TaskKey) -> TaskInfo {
         let slot = &self.tasks[key];
-        let state = match (slot.life(), self.groups.standing(slot), self.queues.position(slot)) {
+        let state = match (slot.life(), self.groups.standing(slot), self.position(key)) {
             (Life::Finished, ..) => TaskState::Finished,
             (Life::Cancelled, ..) | (_, Standing::Cancelled, _) => TaskState::Cancelled,
             (_, Standing::Paused, _) => TaskState::Paused,
-            (.., Position::Ready(_) | Position::Held(_) | Position::Parked) => TaskState::Ready,
-            (.., Position::Out | Position::NextFrame(_) | Position::Cleanup) => TaskState::Waiting,
+            (.., Position::Ready(_) | Position::Parked) => TaskState::Ready,
+            (.., Position::Out | Position::NextFrame(_) | Position::Cleanup(..)) => {
+                TaskState::Waiting
+            }
         };
         let (name, spawned_at) = self.who(key);
         TaskInfo {
             name,
             spawned_at,
             waiting_at: slot.waiting_at(),
+            label: slot.label().cloned(),
             priority: slot.priority(),
             state,
             busy: Duration::from_nanos(slot.busy()),
@@ -52,7 +55,11 @@ impl State {
         (slot.name().clone(), self.sites[slot.origin()].at())
     }
 
-    pub(crate) fn cost_table(&self) -> CostTable {
-        CostTable::new(self.sites.iter())
+    pub(crate) fn cost_table(&mut self) -> CostTable {
+        if self.turn.task().is_none() {
+            // The last tick may have been a short phase.
+            self.sites.set_scale(self.scale());
+        }
+        CostTable::new(&mut self.sites)
     }
 }

@@ -2,16 +2,18 @@
 
 use std::rc::Rc;
 
-use crate::base::collections::{Key, Links, List, linked};
+use super::cell::{TaskCell, Turned};
+use super::followers::FollowingKey;
+use crate::base::collections::{Arena, Key, Links, List, linked};
+use crate::base::label::Label;
 use crate::base::name::Name;
 use crate::base::{Line, Nanos, Priority};
 use crate::core::groups::node::{GroupNode, Member};
 use crate::core::priorities::lending::PartyKey;
 use crate::core::schedule::errands::Errand;
-use crate::core::tasks::cell::TaskCell;
-use crate::core::tasks::followers::FollowingKey;
+use crate::core::turn::Wishes;
 use crate::core::turn::refusals::Refusal;
-use crate::policy::{History, Queued, Seat, Seated, SiteKey, Slice};
+use crate::policy::{Entry, Queued, Recent, Seat, Seated, SiteKey, Slice};
 
 pub(crate) type TaskKey = Key<Slot>;
 
@@ -26,6 +28,7 @@ pub(crate) struct TaskRef {
 #[derive(Clone)]
 pub(crate) struct Options {
     pub(crate) name: Name,
+    pub(crate) label: Option<Label>,
     pub(crate) priority: Priority,
     pub(crate) slice: Slice,
     pub(crate) group: Rc<GroupNode>,
@@ -34,7 +37,13 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn defaults(root: &Rc<GroupNode>) -> Self {
         let slice = Slice::new(Slice::DEFAULT);
-        Self { name: Name::default(), priority: Priority::Normal, slice, group: root.clone() }
+        Self {
+            name: Name::default(),
+            label: None,
+            priority: Priority::Normal,
+            slice,
+            group: root.clone(),
+        }
     }
 }
 
@@ -65,166 +74,249 @@ pub(crate) enum Handle {
 }
 
 impl Handle {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_gone(self) -> bool {
         matches!(self, Self::Gone | Self::Hidden)
     }
 }
 
-/// Each mechanism keeps its part of a task here, so that a turn finds them all in one place. The
-/// public fields are those parts, which only their own mechanisms can look into.
+/// Each mechanism keeps its part of a task here, so that a turn finds them all in one place.
 pub(crate) struct Slot {
-    /// `None` during a turn, and once the task has finished.
-    cell: Option<TaskCell>,
-    busy: Nanos,
-    waiting_at: Line,
-    polls: u64,
-    queue_links: Links<Slot>,
-    seat: Seat,
-    /// The low bits of the frame of its last step, or else of its spawn.
-    last_frame: u32,
-
+    // What it is. Only `tasks` changes these.
+    serial: u64,
+    origin: SiteKey,
+    group: Rc<GroupNode>,
+    name: Name,
+    label: Option<Label>,
     life: Life,
     handle: Handle,
+
+    // Where it has got to. Only `turn` changes these.
+    /// `None` during a turn, and once the future and the cell are gone.
+    cell: Option<TaskCell>,
+    /// The future is gone, and the cell waits for another thread's wake.
+    is_ending: bool,
+    waiting_at: Line,
+    site: SiteKey,
+    /// Unless something wakes it, its next turn begins at the await at `site`.
+    has_yielded: bool,
+    /// What its last turn left it owed, and the low bits of the frame of that turn.
+    wishes: Wishes,
+    wished_in: u32,
+    /// The low bits of the frame of its last step, or else of its spawn.
+    last_frame: u32,
+    recent: Recent,
+    busy: Nanos,
+    polls: u64,
+    /// Its branches that the gate has refused, longest first.
+    refused: List<Refusal>,
+
+    // Where it waits. Only `schedule` changes these.
+    queue_links: Links<Slot>,
+    seat: Seat,
+    slice: Slice,
+    errand: Errand,
+    /// It is on the list for the next frame's `Critical` turns.
+    listed: bool,
+    /// Its drop, or that of a task that it replaces, has left clean-up on the ordinary track.
+    has_aftermath: bool,
+
+    // Only `priorities` changes these.
     /// What it runs at: its own priority, or a higher one that is lent to it.
     priority: Priority,
     own_priority: Priority,
-    /// It is on the list for the next frame's `Critical` turns.
-    listed: bool,
-    pub(crate) errand: Errand,
-    pub(crate) history: History,
+    party: Option<PartyKey>,
 
-    origin: SiteKey,
-    /// The await at which its next turn goes on, if nothing wakes it first.
-    next: Option<SiteKey>,
-    pub(crate) slice: Slice,
-    /// Its branches that the gate has refused, longest first.
-    pub(crate) refused: List<Refusal>,
-    pub(crate) followers: Option<FollowingKey>,
-    pub(crate) party: Option<PartyKey>,
     member_links: Links<Slot>,
-    serial: u64,
-    group: Rc<GroupNode>,
-    name: Name,
+    followers: Option<FollowingKey>,
 }
 
 linked!(Slot, Queued, queue_links);
 linked!(Slot, Member, member_links);
 
 impl Seated for Slot {
-    #[inline(always)]
+    #[inline]
     fn seat(&self) -> &Seat {
         &self.seat
     }
 
-    #[inline(always)]
+    #[inline]
     fn seat_mut(&mut self) -> &mut Seat {
         &mut self.seat
+    }
+
+    #[inline]
+    fn last_frame(&self) -> u32 {
+        self.last_frame
     }
 }
 
 /// Defines methods that return a copy of the field of their name.
 macro_rules! getters {
     ($($field:ident: $type:ty),+) => {$(
-        #[inline(always)]
+        #[inline]
         pub(crate) fn $field(&self) -> $type {
             self.$field
         }
     )+};
 }
 
+/// Defines methods that lend a field to the one mechanism that may change it.
+macro_rules! parts {
+($($method:ident: $field:ident: $type:ty),+) => {$(
+        #[inline]
+        pub(in crate::core) fn $method(&mut self) -> &mut $type {
+            &mut self.$field
+        }
+    )+};
+}
+
 impl Slot {
     #[inline(always)]
-    pub(crate) fn new(
+    pub(super) fn new(
         cell: TaskCell,
         options: &Options,
         serial: u64,
-        (origin, at): (SiteKey, Line),
+        [origin, site]: [SiteKey; 2],
+        at: Line,
         frame: u64,
-        errand: Errand,
     ) -> Self {
         Self {
-            cell: Some(cell),
-            group: options.group.clone(),
             serial,
-            queue_links: Links::default(),
-            member_links: Links::default(),
-            seat: Seat::default(),
-            slice: options.slice,
-            history: History::EMPTY,
-            errand,
-            refused: List::default(),
-            followers: None,
-            party: None,
+            origin,
+            group: options.group.clone(),
+            name: options.name.clone(),
+            label: options.label.clone(),
             life: Life::Live,
             handle: Handle::Held,
-            priority: options.priority,
-            own_priority: options.priority,
-            listed: false,
-
-            last_frame: frame as u32,
-            origin,
-            next: None,
+            cell: Some(cell),
+            is_ending: false,
             waiting_at: at,
-            name: options.name.clone(),
+            site,
+            has_yielded: false,
+            wishes: Wishes::default(),
+            wished_in: 0,
+            last_frame: frame as u32,
+            recent: Recent::default(),
             busy: 0,
             polls: 0,
+            refused: List::default(),
+            queue_links: Links::default(),
+            seat: Seat::default(),
+            slice: options.slice,
+            errand: Errand::None,
+            listed: false,
+            has_aftermath: false,
+            priority: options.priority,
+            own_priority: options.priority,
+            party: None,
+            member_links: Links::default(),
+            followers: None,
         }
     }
 
-    getters!(serial: u64, life: Life, handle: Handle, priority: Priority, own_priority: Priority);
-    getters!(last_frame: u32, origin: SiteKey, waiting_at: Line);
-    getters!(next: Option<SiteKey>,  busy: Nanos, polls: u64);
+    getters!(serial: u64, origin: SiteKey, life: Life, handle: Handle, is_ending: bool);
+    getters!(waiting_at: Line, site: SiteKey, wishes: Wishes, wished_in: u32);
+    getters!(busy: Nanos, polls: u64, slice: Slice, errand: Errand, has_aftermath: bool);
+    getters!(priority: Priority, own_priority: Priority, party: Option<PartyKey>);
+    parts!(recent: recent: Recent, slice_mut: slice: Slice, errand_mut: errand: Errand);
+    parts!(refused_mut: refused: List<Refusal>, party_mut: party: Option<PartyKey>);
+    parts!(followers_mut: followers: Option<FollowingKey>);
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn group(&self) -> &Rc<GroupNode> {
         &self.group
     }
 
-    #[inline(always)]
     pub(crate) fn name(&self) -> &Name {
         &self.name
     }
 
+    #[inline]
+    pub(crate) fn label(&self) -> Option<&Label> {
+        self.label.as_ref()
+    }
+
+    pub(crate) fn set_label(&mut self, label: &Label) {
+        self.label = Some(label.clone());
+    }
+
+    #[inline]
+    pub(crate) fn refused(&self) -> &List<Refusal> {
+        &self.refused
+    }
+
+    #[inline]
+    pub(crate) fn has_refusals(&self) -> bool {
+        !self.refused.is_empty()
+    }
+
     /// Whether a waker has woken it since its last turn began. A new task counts as woken.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_woken(&self) -> bool {
         self.cell.as_ref().is_some_and(TaskCell::is_woken)
     }
 
-    /// The site at which its next turn begins, and whether that is an await that it is sure to
-    /// reach before it does anything else.
-    #[inline(always)]
-    pub(crate) fn resumes_at(&self) -> (SiteKey, bool) {
-        match self.next {
-            Some(site) if !self.is_woken() => (site, true),
-            _ if self.polls == 0 => (self.origin, false),
-            _ => (self.origin.on_wake(), false),
+    /// Between turns, whether its future and its cell are gone.
+    #[inline]
+    pub(crate) fn has_ended(&self) -> bool {
+        self.cell.is_none()
+    }
+
+    /// How its next turn begins.
+    #[inline]
+    pub(crate) fn entry(&self) -> Entry {
+        match self.polls {
+            _ if self.has_yielded && !self.is_woken() => Entry::Await,
+            0 => Entry::Start,
+            _ => Entry::Wake,
         }
     }
 
-    #[inline(always)]
+    /// For a task that is idle, and whose wait `at` a line is over. If that is where it waits, its next
+    /// turn can be judged as the step there.
+    pub(crate) fn expect_result(&mut self, at: Line) {
+        self.has_yielded = self.seat.is_out() && std::ptr::eq(self.waiting_at, at);
+    }
+
+    #[inline]
     pub(crate) fn begin_turn(&mut self) -> TaskCell {
         self.cell.take().expect("a task has one turn at a time, and none once it has finished")
     }
 
-    /// Books a turn of `cost`. The cell comes back unless it has ended.
-    #[inline(always)]
-    pub(crate) fn end_turn(&mut self, cell: Option<TaskCell>, cost: Nanos) {
-        self.cell = cell;
+    /// Books a turn of `cost`.
+    #[inline]
+    pub(crate) fn end_turn(&mut self, turned: Turned, cost: Nanos) {
+        self.is_ending = matches!(turned, Turned::Ending(_));
+        if let Turned::Pending(cell) | Turned::Ending(cell) = turned {
+            // A change of priority during the turn could not reach the cell.
+            cell.set_priority(self.priority);
+            self.cell = Some(cell);
+        }
         self.busy = self.busy.wrapping_add(cost);
         self.polls += 1;
     }
 
-    /// Notes where it waits after a turn, and `next` if it will be queued without a wake.
-    #[inline(always)]
-    pub(crate) fn wait_at(&mut self, at: Line, next: Option<SiteKey>) {
-        (self.waiting_at, self.next) = (at, next);
+    /// Notes where it waits after a turn in `frame`, and what for.
+    #[inline]
+    pub(crate) fn wait_at(
+        &mut self,
+        (at, site): (Line, SiteKey),
+        has_yielded: bool,
+        wishes: Wishes,
+        frame: u64,
+    ) {
+        (self.waiting_at, self.site, self.has_yielded) = (at, site, has_yielded);
+        (self.wishes, self.wished_in) = (wishes, frame as u32);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn stepped_in(&mut self, frame: u64) {
         self.last_frame = frame as u32;
+    }
+
+    pub(crate) fn set_aftermath(&mut self, has_aftermath: bool) {
+        self.has_aftermath = has_aftermath;
     }
 
     pub(crate) fn set_own_priority(&mut self, priority: Priority) {
@@ -238,7 +330,7 @@ impl Slot {
     }
 
     /// Puts it on the list for `Critical` turns. Says whether it belongs there, and was not yet.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn list_if_critical(&mut self) -> bool {
         self.priority == Priority::Critical && !std::mem::replace(&mut self.listed, true)
     }
@@ -257,17 +349,19 @@ impl Slot {
         self.life = Life::Cancelled;
     }
 
-    /// Whether it is live, in no queue, and nothing but its handle and its group has to hear of its end.
-    #[inline(always)]
-    pub(crate) fn is_untied(&self) -> bool {
-        let has_ties = !self.refused.is_empty() | self.followers.is_some() | self.party.is_some();
-        self.life == Life::Live && self.handle != Handle::Watched && self.seat.is_out() && !has_ties
+    /// Whether anything but its handle and its group has to hear of its end.
+    #[inline]
+    pub(crate) fn has_ties(&self) -> bool {
+        self.has_refusals()
+            | self.followers.is_some()
+            | self.party.is_some()
+            | (self.handle == Handle::Watched)
     }
 
     /// Drops it. Taken apart, it need not be copied to the stack for a destructor.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn discard(self) {
-        let Self { group: _group, name: _name, .. } = self;
+        let Self { group: _group, name: _name, label: _label, .. } = self;
     }
 
     /// Returns what it was before.
@@ -286,5 +380,22 @@ impl Slot {
     pub(crate) fn release(&mut self) {
         debug_assert!(!self.handle.is_gone());
         self.handle = Handle::Gone;
+    }
+}
+
+impl Arena<Slot> {
+    pub(crate) fn task_ref(&self, key: TaskKey) -> TaskRef {
+        TaskRef { serial: self[key].serial, key }
+    }
+
+    pub(crate) fn life_of(&self, task: TaskRef) -> Life {
+        self.get(task.key)
+            .filter(|slot| slot.serial == task.serial)
+            .map_or(Life::Finished, Slot::life)
+    }
+
+    /// The key of the task, unless it has been cancelled or has ended.
+    pub(crate) fn find_live(&self, task: TaskRef) -> Option<TaskKey> {
+        (self.life_of(task) == Life::Live).then_some(task.key)
     }
 }

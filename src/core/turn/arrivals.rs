@@ -1,9 +1,9 @@
-//! What the gate has held back during a poll, so that a `timeout` around it can be fair.
+//! What the gate has kept back during a poll, so that a `timeout` around it can be fair.
 
 use crate::base::Nanos;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Held {
+pub(crate) struct Arrivals {
     /// The lowest serial number among results and events that have come, but were not let through.
     oldest: Option<u64>,
     /// How long ago the earliest timer that was not let through was due.
@@ -12,7 +12,7 @@ pub(crate) struct Held {
     has_head: bool,
 }
 
-impl Held {
+impl Arrivals {
     pub(crate) fn note_arrival(&mut self, serial: u64) {
         self.oldest = Some(self.oldest.map_or(serial, |oldest| oldest.min(serial)));
     }

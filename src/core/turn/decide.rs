@@ -1,26 +1,34 @@
-//! The gate's decision for an await that has left the fast paths.
+//! Judging an await, and keeping the place of one that is refused.
 
 use std::task::{Poll, Waker};
 
+use super::arrivals::Arrivals;
+use super::branches::Terms;
+use super::gate::{Cause, Progress, Request, wake};
+use super::refusals::{Rank, RefusalKey};
+use super::{Occasion, Turn, Wish};
 use crate::base::Nanos;
 use crate::base::error::dispose;
-use crate::core::tasks::slot::Life;
-use crate::core::turn::arrivals::Held;
-use crate::core::turn::gate::{Cause, Progress, Request, wake};
-use crate::core::turn::passage::Passage;
-use crate::core::turn::record::Wish;
-use crate::core::turn::refusals::{Rank, RefusalKey};
+use crate::core::tasks::slot::{Life, Slot};
 use crate::core::{Core, State};
-use crate::policy::{Case, SiteKey, Standing, Verdict};
+use crate::policy::{Case, Entry, Grant, Standing, Step, TINY, Verdict};
 
 /// What is left to do once the state is no longer borrowed.
 enum Decision {
+    Go,
     /// Go on, after dropping the branch's old waker and waking the next head.
-    Go { old: Option<Waker>, next: Option<Waker> },
+    GoOn {
+        old: Option<Waker>,
+        next: Option<Waker>,
+    },
     /// Leave the branch's waker with its refusal. With `bail`, wake it too, which makes
     /// `FuturesUnordered` stop polling its siblings.
-    /// A head that is `hidden` behind the branch needs that waker too, to be reached again.
-    Wait { refusal: RefusalKey, hidden: Option<RefusalKey>, bail: bool },
+    /// A head that is `hidden` inside the branch needs that waker too, to be reached again.
+    Wait {
+        refusal: RefusalKey,
+        hidden: Option<RefusalKey>,
+        bail: bool,
+    },
     /// Stay pending with nothing to do, as its phase will try again.
     Stop,
     /// The task is cancelled. The branch may be inside a shared future, whose other awaiters this
@@ -29,16 +37,26 @@ enum Decision {
 }
 
 impl Core {
-    pub(crate) fn decide(
+    #[inline]
+    pub(super) fn decide(
         &self,
         request: &mut Request,
         cause: Cause,
         waker: &Waker,
         now: Nanos,
     ) -> Poll<()> {
-        let decision = self.state.borrow_mut().decide(self, request, cause, now);
+        let decision = self.state().decide(self, request, cause, now);
         match decision {
-            Decision::Go { old, next } => {
+            Decision::Go => Poll::Ready(()),
+            decision => self.carry_out(decision, waker),
+        }
+    }
+
+    #[inline(never)]
+    fn carry_out(&self, decision: Decision, waker: &Waker) -> Poll<()> {
+        match decision {
+            Decision::Go => return Poll::Ready(()),
+            Decision::GoOn { old, next } => {
                 dispose(old);
                 next.into_iter().for_each(wake);
                 return Poll::Ready(());
@@ -51,7 +69,7 @@ impl Core {
                     waker.wake_by_ref();
                 }
             }
-            Decision::Abandon if !self.turn.is_own(waker) => waker.wake_by_ref(),
+            Decision::Abandon if !self.is_own(waker) => waker.wake_by_ref(),
             Decision::Abandon | Decision::Stop => {}
         }
         Poll::Pending
@@ -59,139 +77,169 @@ impl Core {
 
     /// Says whether the branch has a waker of its own. The task's needs no keeping, as it is queued.
     fn keep_waker(&self, refusal: RefusalKey, waker: &Waker) -> bool {
-        let kept = (!self.turn.is_own(waker)).then(|| waker.clone());
+        let kept = (!self.is_own(waker)).then(|| waker.clone());
         let is_kept = kept.is_some();
-        let old = self.state.borrow_mut().refusals.set_waker(refusal, kept);
-        drop(old);
+        let _old = self.state().refusals.set_waker(refusal, kept);
         is_kept
     }
 
     /// `yield_now` for a branch with a waker of its own, which waits like a refused one.
-    pub(crate) fn refuse_until_next_turn(&self, request: &mut Request, waker: &Waker) {
-        let mut state = self.state.borrow_mut();
-        state.disturb_turn(self);
-        self.turn.wish(Wish::Turn, request.at);
-        let origin = state.tasks[self.turn.key()].origin();
-        let site = state.sites.awaited(origin, request.at);
-        let refusal = state.refuse(self, request, site, Cause::Plain);
-        drop(state);
+    pub(super) fn refuse_until_next_turn(&self, request: &mut Request, waker: &Waker) {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        state.turn.reconsider();
+        state.turn.wish(Wish::Turn, request.at);
+        let slot = &state.tasks[state.turn.key()];
+        let site = state.sites.find(slot.origin(), request.at, slot.label(), state.turn.step.site);
+        let refusal = state.enter_refusal(request, Step::new(site, Entry::Await), Cause::Plain);
+        drop(guard);
         self.keep_waker(refusal, waker);
     }
 
-    pub(crate) fn withdraw_refusal(&self, first: RefusalKey) {
-        let old = self.state.borrow_mut().end_refusals(self, first);
-        drop(old);
+    pub(super) fn withdraw_refusal(&self, first: RefusalKey) {
+        let _old = self.state().end_refusals(first);
     }
 
-    /// For a result whose await has passed, perhaps without the whole gate.
-    pub(crate) fn note_result(&self) {
-        self.state.borrow_mut().passage.iter_mut().for_each(Passage::note_result);
+    /// Counts the step of a wrapper whose future has proved ready.
+    pub(super) fn commit_probe(&self) {
+        let state = &mut *self.state();
+        let key = state.turn.key();
+        state.turn.commit(&mut state.tasks[key], false);
     }
 
-    pub(crate) fn commit_probe(&self) {
-        let mut state = self.state.borrow_mut();
-        let may_repeat = state.tasks[self.turn.key()].refused.is_empty();
-        state.passage(self).commit(&self.turn, false, may_repeat);
-    }
-
-    /// Returns what the gate holds back during `poll`.
-    pub(crate) fn watch_gate<R>(&self, poll: impl FnOnce() -> R) -> (R, Held) {
-        let before = self.state.borrow_mut().passage(self).begin_watch();
+    /// Returns what the gate keeps back during `poll`.
+    pub(crate) fn watch_gate<R>(&self, poll: impl FnOnce() -> R) -> (R, Arrivals) {
+        let before = std::mem::take(self.state().turn.branches.arrivals());
         let polled = poll();
-        (polled, self.state.borrow_mut().passage(self).end_watch(before))
+        let mut state = self.state();
+        let inside = *state.turn.branches.arrivals();
+        state.turn.branches.arrivals().merge(before);
+        (polled, inside)
+    }
+}
+
+impl Turn {
+    /// Counts the step that has passed as begun.
+    #[inline]
+    fn commit(&mut self, slot: &mut Slot, leaves_grant: bool) {
+        self.branches.note_step();
+        if !leaves_grant {
+            self.leave.grant = Grant::Nothing;
+        }
+        // Steps of one class may go on under one verdict, unless another branch is waiting.
+        if slot.recent().is_tiny() && !self.step.is_sized() && !slot.has_refusals() {
+            self.limit = self.until.min(self.step_start.max(self.repeats.1) + TINY);
+        }
     }
 }
 
 impl State {
+    #[inline(always)]
     fn decide(&mut self, core: &Core, request: &mut Request, cause: Cause, now: Nanos) -> Decision {
-        let (key, turn) = (core.turn.key(), &core.turn);
-        let same_site = self.passage(core).site_if_at(turn, request.at);
-        self.end_step(core, key, now, false);
-        let (slot, passage) = (&self.tasks[key], self.passage.as_mut().expect("it is open"));
-        let site = same_site.unwrap_or_else(|| self.sites.awaited(slot.origin(), request.at));
-        let found = self.refusals.find(request.refusal, key, slot);
-        let terms = passage.terms(request, cause, found);
-        let (turn_end, in_order) = (passage.end(), terms.in_order);
-        let hidden_head = passage.head_behind(&terms);
-        let standing = match slot.life() {
-            Life::Live => self.groups.standing(slot),
-            Life::Cancelled | Life::Finished => Standing::Cancelled,
-        };
-        let case = Case { turn_end, standing, in_order, ..self.case(slot, site, now, terms.grant) };
+        let (key, turn) = (self.turn.key(), &mut self.turn);
+        let slot = &mut self.tasks[key];
+        turn.end_step(slot, (&mut self.sites, &self.tally), now);
 
-        match case.judge() {
-            Verdict::Cancelled => {
-                if slot.life() == Life::Live {
-                    self.cancel(core, key, true);
-                }
-                Decision::Abandon
-            }
-            Verdict::Go => {
-                let old = request.refusal.take().map(|first| self.end_refusals(core, first));
-                let slot = &self.tasks[key];
-                let next = old.as_ref().and_then(|_| self.refusals.call_head(slot));
-                let may_repeat = slot.refused.is_empty();
-                let passage = self.passage(core);
-                let leaves_grant =
-                    passage.pass(turn, (request.at, site), cause, &terms, case.good_until());
-                if cause != Cause::Probe {
-                    request.progress = Progress::Fresh;
-                    passage.commit(turn, leaves_grant, may_repeat);
-                }
-                Decision::Go { old: old.flatten(), next }
-            }
-            verdict @ (Verdict::Paused
-            | Verdict::Behind
-            | Verdict::DoesNotFit
-            | Verdict::TurnOver) => {
-                if let Some(head) = hidden_head.filter(|_| verdict == Verdict::DoesNotFit) {
-                    // No turn can reach the head before this fits, so picks must judge this instead.
-                    self.refusals.set_site(head, site);
-                }
-                let passage = self.passage(core);
-                passage.refuse(cause, &terms);
-                turn.wish(Wish::Event, request.at);
-                if cause == Cause::Phase {
-                    return Decision::Stop;
-                }
-                let bail = request.refusal.is_none() && passage.is_over(now >= case.deadline);
-                let refusal = self.refuse(core, request, site, cause);
-                if request.goes_first && found.1 != Rank::Head {
-                    self.refusals.move_to_front(&mut self.tasks[key], refusal);
-                }
-                Decision::Wait { refusal, hidden: hidden_head, bail }
-            }
+        let site = self.sites.find(slot.origin(), request.at, slot.label(), turn.step.site);
+        let step = match cause {
+            Cause::Sized(size) => Step::new(site, Entry::Await).sized(size),
+            _ => Step::new(site, Entry::Await),
+        };
+        let found = self.refusals.find(request.refusal, key, slot);
+        let terms = turn.branches.terms(&turn.leave, request, cause, found);
+        // With no deadline either, an endless slice would hold a flush up for ever.
+        let slice = slot.slice().left(turn.leave.occasion == Occasion::Flush);
+        let case = Case {
+            now,
+            deadline: self.schedule.deadline(),
+            turn_end: turn.start.saturating_add(slice.min(turn.leave.allowance)),
+            expected: self.sites.expected(step, slot.recent()),
+            grant: terms.grant,
+            standing: match slot.life() {
+                Life::Live => self.groups.standing(slot),
+                Life::Cancelled | Life::Finished => Standing::Cancelled,
+            },
+            in_order: terms.in_order,
+        };
+        let Verdict::Go { until } = case.judge() else {
+            return self.refuse(core, request, (cause, step, found.1), &case, &terms);
+        };
+        (turn.step, turn.step_at, turn.until) = (step, request.at, until);
+        turn.branches.pass(cause, &terms);
+        let decision = request.refusal.take().map_or(Decision::Go, |first| self.release(first));
+        if cause != Cause::Probe {
+            request.progress = Progress::Fresh;
+            self.turn.commit(&mut self.tasks[key], terms.leaves_grant);
         }
+        decision
     }
 
+    /// For a branch that had been refused, and goes on.
+    #[inline(never)]
+    fn release(&mut self, first: RefusalKey) -> Decision {
+        let old = self.end_refusals(first);
+        Decision::GoOn { old, next: self.refusals.call_head(&self.tasks[self.turn.key()]) }
+    }
+
+    #[inline(never)]
     fn refuse(
         &mut self,
         core: &Core,
         request: &mut Request,
-        site: SiteKey,
-        cause: Cause,
-    ) -> RefusalKey {
+        (cause, step, rank): (Cause, Step, Rank),
+        case: &Case,
+        terms: &Terms,
+    ) -> Decision {
+        let (key, turn, verdict) = (self.turn.key(), &mut self.turn, case.judge());
+        // Until a branch passes, the task's time is like that after a wake.
+        (turn.step, turn.until) = (Step::new(turn.step.site, Entry::Wake), 0);
+        if verdict == Verdict::Cancelled {
+            self.cancel(core, key);
+            return Decision::Abandon;
+        }
+        let hidden = turn.branches.head_inside(terms);
+        if let Some(head) = hidden.filter(|_| verdict == Verdict::DoesNotFit) {
+            // No turn can reach the head before this fits, so picks must judge this instead.
+            self.refusals.set_step(head, step);
+        }
+        turn.branches.refuse(cause, terms);
+        turn.wish(Wish::Event, request.at);
+        if cause == Cause::Phase {
+            return Decision::Stop;
+        }
+        // Past the deadline, all its siblings will be refused too, unless something excuses them.
+        let has_excuses = turn.leave.grant == Grant::Deadline
+            || matches!(turn.leave.occasion, Occasion::Critical | Occasion::Phase(_));
+        let bail = request.refusal.is_none() && case.now >= case.deadline && !has_excuses;
+        let refusal = self.enter_refusal(request, step, cause);
+        if request.goes_first && rank != Rank::Head {
+            self.refusals.move_to_front(&mut self.tasks[key], refusal);
+        }
+        Decision::Wait { refusal, hidden, bail }
+    }
+
+    fn enter_refusal(&mut self, request: &mut Request, step: Step, cause: Cause) -> RefusalKey {
         if request.progress == Progress::Fresh {
             request.progress = Progress::Refused;
         }
-        // A probe that has been waiting may have one behind it.
+        // A wrapper that has been waiting may have one inside it.
         let hides_result = cause == Cause::Probe && request.progress == Progress::Idle;
         let (key, has_result) =
-            (core.turn.key(), hides_result || matches!(cause, Cause::Result(_)));
-        self.refusals.enter(&mut request.refusal, (key, &mut self.tasks[key]), site, has_result)
+            (self.turn.key(), hides_result || matches!(cause, Cause::Result(_)));
+        self.refusals.enter(&mut request.refusal, (key, &mut self.tasks[key]), step, has_result)
     }
 
     /// Ends all of one branch's refusals. Returns a waker to be dropped.
-    fn end_refusals(&mut self, core: &Core, first: RefusalKey) -> Option<Waker> {
+    fn end_refusals(&mut self, first: RefusalKey) -> Option<Waker> {
         let (mut next, mut old) = (Some(first), None);
         while let Some(key) = next {
             let (twin, task, waker) = self.refusals.remove(&mut self.tasks, key);
-            self.passage.iter_mut().for_each(|passage| passage.forget(key));
+            self.turn.branches.forget(key);
             // The running task calls its next head itself.
-            let other = task.filter(|&task| Some(task) != core.turn.task());
+            let other = task.filter(|&task| Some(task) != self.turn.task());
             let head = other.and_then(|task| self.refusals.call_head(&self.tasks[task]));
             let spare = waker.and_then(|waker| old.replace(waker));
-            self.wake_later(head.into_iter().chain(spare));
+            self.schedule.wake_later(head.into_iter().chain(spare));
             next = twin;
         }
         old

@@ -9,7 +9,7 @@ use std::panic::Location;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use super::record::Wish;
+use super::Wish;
 use super::refusals::RefusalKey;
 use crate::base::error::{catch, dispose};
 use crate::base::{Line, Nanos};
@@ -20,6 +20,8 @@ use crate::core::{Core, current};
 pub(crate) enum Cause {
     /// Nothing: it only asks whether there is time.
     Plain,
+    /// Like `Plain`, for a step of this size.
+    Sized(usize),
     /// The start of a frame. In a `Critical` turn these all go on.
     Frame,
     /// A timer that was due this long ago. It counts as `Frame` does.
@@ -99,14 +101,21 @@ impl Gate {
     #[inline(always)]
     pub(crate) fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, cause: Cause) -> Poll<()> {
         let has_waited = self.request.progress != Progress::Fresh;
-        let passed = has_waited && cause != Cause::Probe && self.pass_admitted(core);
-        if passed { Poll::Ready(()) } else { self.pass_slowly(core, cx.waker(), cause) }
+        if has_waited && cause != Cause::Probe && self.pass_admitted(core) {
+            return Poll::Ready(());
+        }
+        let now = core.now();
+        if !has_waited && core.state().turn.pass_again(self.request.at, now) {
+            return Poll::Ready(());
+        }
+        self.judge(core, cx.waker(), cause, now)
     }
 
-    /// The fast path of `pass` for an await that has waited, if the turn was begun for it.
+    /// Passes an await that has waited, if the turn was given for it.
     #[inline(always)]
     pub(crate) fn pass_admitted(&mut self, core: &Core) -> bool {
-        let pass = self.request.refusal.is_none() && core.turn().pass_admitted(self.request.at);
+        let pass =
+            self.request.refusal.is_none() && core.state().turn.pass_admitted(self.request.at);
         if pass {
             self.request.progress = Progress::Fresh;
         }
@@ -114,15 +123,12 @@ impl Gate {
     }
 
     #[inline(never)]
-    fn pass_slowly(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause) -> Poll<()> {
-        let now = core.now();
-        if self.request.progress == Progress::Fresh && core.turn().pass_again(self.request.at, now)
-        {
-            return Poll::Ready(());
-        }
+    fn judge(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause, now: Nanos) -> Poll<()> {
         self.bind(core);
         let passed = core.decide(&mut self.request, cause, waker, now);
-        *self.issuer = self.request.refusal.map(|_| core.clone());
+        if self.request.refusal.is_some() != self.issuer.is_some() {
+            *self.issuer = self.request.refusal.map(|_| core.clone());
+        }
         passed
     }
 
@@ -144,13 +150,13 @@ impl Gate {
     #[inline(always)]
     pub(crate) fn first_wish<T>(&mut self, core: &Core, wish: Wish) -> Poll<T> {
         self.request.progress = Progress::Idle;
-        core.turn().wish(wish, self.request.at);
+        core.state().turn.wish(wish, self.request.at);
         Poll::Pending
     }
 
     /// Waits for a later turn of the task.
     pub(crate) fn yield_turn(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
-        if core.turn().is_own(cx.waker()) {
+        if core.is_own(cx.waker()) {
             return self.wish(core, Wish::Turn);
         }
         self.yield_as_refused(core, cx.waker());

@@ -1,325 +1,270 @@
-//! Beginning and ending any turn. `plain` has the short way for the commonest ones.
+//! A turn: one poll of a task. It is begun and ended here, and passes the gate in between.
 
 pub(crate) mod arrivals;
+mod branches;
 mod decide;
 pub(crate) mod gate;
-pub(crate) mod measure;
-pub(crate) mod passage;
-mod plain;
-pub(crate) mod record;
+mod record;
 pub(crate) mod refusals;
 
 use std::cell::RefMut;
 use std::rc::Rc;
-use std::task::Waker;
 
+pub(crate) use branches::Beyond;
+use gate::wake;
+pub(crate) use record::{Leave, Occasion, Turn, Wish, Wishes};
+
+use super::schedule::Way;
+use super::tasks::cell::{TaskCell, Turned};
+use super::tasks::followers::News;
+use super::tasks::slot::{Life, Slot, TaskKey};
 use super::{Core, State};
-use crate::base::{Line, NEVER, Nanos};
-use crate::core::schedule::errands::Errand;
-use crate::core::schedule::pick::Leave;
-use crate::core::schedule::ready::Entry;
-use crate::core::tasks::cell::{TaskCell, Turned};
-use crate::core::tasks::followers::News;
-use crate::core::tasks::slot::{Life, Slot, TaskKey};
-use crate::core::turn::gate::wake;
-use crate::core::turn::passage::{Occasion, Opening, Passage};
-use crate::core::turn::record::Wish;
-use crate::policy::{Grant, Ground, Lane, Position, Reason, Seated, SiteKey, Trial};
+use crate::base::{NEVER, Nanos};
+use crate::policy::{Entry, Grant, Reason, Seated, Sites, Step, TINY};
+use crate::report::spans;
 
-/// The terms on which the running turn began.
-#[derive(Clone, Copy)]
-pub(crate) struct Running {
-    pub(crate) start: Nanos,
-    /// Where it began, unless that is the yield at which the task's slot says that it goes on.
-    pub(crate) elsewhere: Option<SiteKey>,
-    pub(crate) lane: Option<Lane>,
-    pub(crate) grant: Grant,
-    /// It counts only while the passage is open.
-    ground: Ground,
-}
-
-impl Default for Running {
-    fn default() -> Self {
-        Self { start: 0, elsewhere: None, lane: None, grant: Grant::Nothing, ground: Ground::Order }
-    }
-}
-
-impl Running {
-    /// Where the turn began, and whether that is an await.
-    #[inline(always)]
-    pub(crate) fn site(&self, slot: &Slot) -> (SiteKey, bool) {
-        match self.elsewhere {
-            Some(site) => (site, false),
-            None => (slot.next().expect("the task had yielded"), true),
-        }
-    }
-}
-
-/// A turn that has begun, and whose cell is to be polled once the state is no longer borrowed.
-pub(crate) struct Begun {
-    pub(crate) key: TaskKey,
-    pub(crate) cell: TaskCell,
-}
-
-impl State {
-    /// Begins any turn. What is put in `wakers` has to be woken before the task is polled.
-    pub(crate) fn begin_turn(
-        &mut self,
-        core: &Core,
-        leave: Leave,
-        now: Nanos,
-        wakers: &mut Vec<Waker>,
-    ) -> Begun {
-        let Leave { key, lane, ground, occasion, grant, allowance, trial } = leave;
-        let in_phase = matches!(occasion, Occasion::Phase(_));
-        // Other work that is ready keeps its place through a turn in a phase.
-        if !in_phase || self.queues.position(&self.tasks[key]).lane().is_none() {
-            self.unqueue(key);
-        }
-        let slot = &mut self.tasks[key];
-        let site = match occasion {
-            Occasion::Drop => (slot.origin().on_drop(), false),
-            Occasion::Phase(_) => (slot.origin().on_wake(), false),
-            _ => slot.resumes_at(),
-        };
-        if in_phase {
-            if slot.seat().is_out() {
-                slot.slice.reset();
-                let account = self.groups.marks(slot.group()).account();
-                slot.seat_mut().assign(account);
-            }
-            self.followers.tell(slot, News::PhaseTurn, wakers);
-        }
-        if occasion == Occasion::Flush {
-            self.flush.spend(slot.errand);
-            // Results do not wait for their place in a flush.
-            self.refusals.dismiss(slot, true, wakers);
-        }
-        if occasion != Occasion::Drop {
-            wakers.extend(self.refusals.call_head(slot));
-        }
-        let head = slot.refused.front();
-        self.running =
-            Running { start: now, elsewhere: (!site.1).then_some(site.0), lane, grant, ground };
-        core.turn.begin(key, slot.waiting_at(), site.1);
-        let cell = slot.begin_turn();
-        let is_usual = (occasion, ground, allowance) == (Occasion::Ordinary, Ground::Order, NEVER);
-        if !is_usual || head.is_some() || trial.is_some() {
-            self.open_passage(key, occasion, allowance, trial);
-        }
-        Begun { key, cell }
-    }
-
-    fn open_passage(
-        &mut self,
-        key: TaskKey,
-        occasion: Occasion,
-        allowance: Nanos,
-        trial: Option<(SiteKey, Trial)>,
-    ) {
-        let (slot, Running { start, grant, .. }) = (&self.tasks[key], self.running);
-        let site = self.running.site(slot);
-        // With no deadline either, an endless slice would hold a flush up for ever.
-        let end =
-            slot.slice.end(start, occasion == Occasion::Flush).min(start.saturating_add(allowance));
-        let head = slot.refused.front();
-        // A task's first step has had the grant, even if it goes on to a wait that others began.
-        let grant = if slot.polls() == 0 { Grant::Nothing } else { grant };
-        self.passage =
-            Some(Passage::open(Opening { occasion, grant, start, end, site, head, trial }));
-    }
-
-    /// The running turn's passage. A turn that has been plain so far no longer is.
-    #[inline]
-    pub(crate) fn passage(&mut self, core: &Core) -> &mut Passage {
-        if self.passage.is_none() {
-            self.running.ground = Ground::Order;
-            self.open_passage(core.turn.key(), Occasion::Ordinary, NEVER, None);
-        }
-        self.passage.as_mut().expect("it has just been opened")
-    }
-
-    /// For a change to the running task, which its next await and the end of its turn must notice.
-    pub(crate) fn disturb_turn(&mut self, core: &Core) {
-        self.passage(core);
-        core.turn.close_fast_paths();
-    }
-}
+use super::tally::Tally;
 
 impl Core {
-    #[inline(never)]
-    pub(crate) fn end_any_turn<'a>(
+    /// Gives the turn that has been picked at `now`, and calls `then` at the end of its poll. Returns
+    /// the time after it.
+    #[inline(always)]
+    pub(crate) fn give_turn<'a>(
         self: &'a Rc<Self>,
-        mut guard: RefMut<'a, State>,
-        key: TaskKey,
-        turned: Turned,
-        now: Nanos,
-    ) -> RefMut<'a, State> {
-        let state = &mut *guard;
-        let (cell, is_pending) = match turned {
-            Turned::Pending(cell) => (Some(cell), true),
-            Turned::Ending(cell) => (Some(cell), false),
-            Turned::Ended => (None, false),
+        mut state: RefMut<'a, State>,
+        (leave, now): (Leave, Nanos),
+        then: impl FnOnce(TaskKey),
+    ) -> (RefMut<'a, State>, Nanos) {
+        let (cell, has_wakers) = state.begin_turn(leave, now);
+        drop(state);
+        if has_wakers {
+            self.wake_branches();
+        }
+        let turned = {
+            let span = spans::turn(|| self.state.borrow().who(leave.key));
+            let _entered = span.enter();
+            let drops = matches!(leave.occasion, Occasion::Drop(_));
+            let turned = if drops { cell.last_turn(self) } else { cell.turn(self) };
+            then(leave.key);
+            turned
         };
-        let ended = cell.is_none();
-        let (wish, at) = self.turn.outlook();
-        let same_site = state.passage(self).site_if_at(&self.turn, at);
-        state.end_step(self, key, now, !is_pending);
-        let passage = state.passage.take().expect("the passage is open");
-        let resumed_at = passage.slowest_line().unwrap_or(at);
-        self.turn.end();
-        state.book(key, &passage, (cell, resumed_at), now);
-        let slot = &mut state.tasks[key];
-        let next = || same_site.unwrap_or_else(|| state.sites.awaited(slot.origin(), at));
-        // A refused branch goes first, so the next turn cannot begin with this await.
-        let next = (wish >= Wish::Frame && slot.refused.is_empty()).then(next);
-        slot.wait_at(at, next);
+        let now = self.now();
+        (self.end_turn(turned, now), now)
+    }
+
+    /// Tells combinators which of the running task's branches they have to poll.
+    #[inline(never)]
+    fn wake_branches(&self) {
+        let mut wakers = std::mem::take(&mut self.state().turn.wakers);
+        wakers.drain(..).for_each(wake);
+        self.state().turn.wakers = wakers;
+    }
+
+    #[inline(always)]
+    fn end_turn(self: &Rc<Self>, turned: Turned, now: Nanos) -> RefMut<'_, State> {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        let (key, is_pending) = (state.turn.key(), matches!(turned, Turned::Pending(_)));
+        let (slot, turn) = (&mut state.tasks[key], &mut state.turn);
+        turn.end_step(slot, (&mut state.sites, &state.tally), now);
+        turn.is_running = false;
+
+        let cost = now - turn.start;
+        slot.end_turn(turned, cost);
+        state.tally.book(slot, &state.sites, turn.longest.1, turn.start, now);
+        state.schedule.charge(slot, &turn.leave, cost);
 
         if !is_pending || slot.life() != Life::Live {
-            state.note_progress(key, &passage);
-            if ended {
-                return self.finish(guard, key);
-            }
-            if !is_pending {
-                state.await_last_wake(self, key);
-            }
-            return guard;
+            state.schedule.note_progress(&turn.leave);
+            return self.after_last_step(guard, key);
         }
-        state.requeue_after(self, key, &passage, wish);
+        let at = if turn.wishes.is_empty() { turn.step_at } else { turn.wish_at };
+        let site = state.sites.find(slot.origin(), at, slot.label(), turn.step.site);
+        let wishes = turn.wishes_after(slot, self.frame() as u32);
+        // A refused branch goes first, so the next turn cannot begin with a yield.
+        slot.wait_at(
+            (at, site),
+            turn.wishes.is_yield() && !slot.has_refusals(),
+            wishes,
+            self.frame(),
+        );
+        if turn.branches.has_refused() || slot.has_refusals() || !slot.seat().is_out() {
+            return self.after_refusal(guard, key, wishes);
+        }
+        slot.stepped_in(self.frame());
+        state.schedule.note_progress(&turn.leave);
+        let way = way_after(wishes, slot.is_woken());
+        state.queue_after_turn(self, key, way);
+        guard
+    }
+
+    /// For a task whose future has gone, or that has been cancelled in its turn.
+    #[inline(always)]
+    fn after_last_step<'a>(
+        self: &'a Rc<Self>,
+        mut state: RefMut<'a, State>,
+        key: TaskKey,
+    ) -> RefMut<'a, State> {
+        let slot = &state.tasks[key];
+        if slot.life() != Life::Live {
+            // Its group took over its time when it ceased to be a member.
+            slot.group().add_busy(state.turn.step_start - state.turn.start);
+        }
+        if slot.has_ended() {
+            return self.finish(state, key);
+        }
+        if slot.is_ending() {
+            // Another thread is waking it, and that wake will queue it to be dropped.
+            state.cancel(self, key);
+            state.dequeue(key);
+        }
+        state
+    }
+
+    /// Decides where a task goes that the gate has stopped, or that has kept its place through a phase.
+    #[inline(never)]
+    fn after_refusal<'a>(
+        &'a self,
+        mut guard: RefMut<'a, State>,
+        key: TaskKey,
+        wishes: Wishes,
+    ) -> RefMut<'a, State> {
+        let state = &mut *guard;
+        let (slot, Turn { leave, branches, .. }) = (&mut state.tasks[key], &state.turn);
+        // A head that a whole turn did not poll may never be polled again. It keeps its right to go
+        // first, but no longer blocks the others.
+        if let Some(head) = branches.unseen_head() {
+            state.refusals.loosen(slot, head);
+        }
+        let is_stopped = branches.has_refused() || slot.has_refusals();
+        let has_progressed = !is_stopped || branches.made_progress(slot.polls() == 1);
+        if has_progressed {
+            state.schedule.note_progress(leave);
+        }
+        if slot.seat().is_out() {
+            if has_progressed {
+                slot.stepped_in(self.frame());
+            }
+            if is_stopped {
+                let (leave, beyond) = (*leave, branches.beyond());
+                state.queue_stopped(self, &leave, beyond, has_progressed, wishes.has(Wish::Turn));
+            } else {
+                let way = way_after(wishes, slot.is_woken());
+                state.queue_after_turn(self, key, way);
+            }
+        }
         // Whoever polls a shared future next then finds the head, even if this task never does.
         let Some(head) = state.refusals.call_head(&state.tasks[key]) else { return guard };
         drop(guard);
         wake(head);
-        self.state.borrow_mut()
+        self.state()
+    }
+}
+
+impl State {
+    /// Returns the task's cell, and whether there are branches to wake before it is polled.
+    #[inline(always)]
+    fn begin_turn(&mut self, leave: Leave, now: Nanos) -> (TaskCell, bool) {
+        self.take_for_turn(&leave);
+        let (slot, turn) = (&mut self.tasks[leave.key], &mut self.turn);
+        let entry = match leave.occasion {
+            Occasion::Drop(_) => Entry::Drop,
+            Occasion::Phase(_) => Entry::Wake,
+            _ => slot.entry(),
+        };
+        // A task's first step has had the grant, even if it goes on to a wait that others began.
+        let grant = if entry == Entry::Start { Grant::Nothing } else { leave.grant };
+        (turn.is_running, turn.number, turn.leave) =
+            (true, turn.number + 1, Leave { grant, ..leave });
+        (turn.start, turn.step_start, turn.longest) = (now, now, (0, slot.site()));
+        (turn.step, turn.step_at) = (Step::new(slot.site(), entry), slot.waiting_at());
+        (turn.is_admitted, turn.was_woken) = (entry == Entry::Await, slot.is_woken());
+        turn.wishes = Wishes::default();
+        turn.branches.begin();
+        let is_phase = matches!(leave.occasion, Occasion::Phase(_));
+        let (cell, has_branches) = (slot.begin_turn(), is_phase || slot.has_refusals());
+        (cell, has_branches && self.call_branches())
+    }
+
+    /// Collects the wakers of the branches that the turn is for. Says whether there are any.
+    #[inline(never)]
+    fn call_branches(&mut self) -> bool {
+        let Leave { key, occasion, .. } = self.turn.leave;
+        let (slot, wakers) = (&mut self.tasks[key], &mut self.turn.wakers);
+        match occasion {
+            Occasion::Drop(_) => return false,
+            Occasion::Phase(_) => self.followers.tell(slot, News::PhaseTurn, wakers),
+            // Results do not wait for their place in a flush.
+            Occasion::Flush => self.refusals.dismiss(slot, true, wakers),
+            Occasion::Ordinary | Occasion::Critical | Occasion::Overdue => {}
+        }
+        wakers.extend(self.refusals.call_head(slot));
+        self.turn.branches.expect(slot.refused().front(), occasion);
+        !wakers.is_empty()
+    }
+}
+
+impl Turn {
+    /// Ends the running step, and learns from it.
+    #[inline(always)]
+    fn end_step(&mut self, slot: &mut Slot, (sites, tally): (&mut Sites, &Tally), now: Nanos) {
+        (self.is_admitted, self.limit) = (false, 0);
+        if self.repeats.0 > 0 {
+            self.end_repeats(slot, sites);
+        }
+        let start = std::mem::replace(&mut self.step_start, now);
+        let cost = now - start;
+        if cost >= self.longest.0 {
+            self.longest = (cost, self.step.site);
+        }
+        if tally.crosses_deadline(start, now) {
+            sites.count_late(self.step);
+        }
+        let telling =
+            std::mem::replace(&mut self.sized_itself, NEVER).min(now).saturating_sub(start);
+        // What follows a refusal may be only a combinator's own work.
+        if !self.branches.is_at_gate() || cost >= TINY {
+            let telling = slot.recent().believable(self.step.site, telling, tally.grain());
+            sites.record(self.step, slot.recent(), telling, (1, cost));
+        }
+    }
+
+    /// Learns from the tiny steps that have led up to the running one.
+    #[inline(never)]
+    fn end_repeats(&mut self, slot: &mut Slot, sites: &mut Sites) {
+        let (count, end) = std::mem::take(&mut self.repeats);
+        let total = end - std::mem::replace(&mut self.step_start, end);
+        let each = total.div_ceil(count.into());
+        sites.record(self.step, slot.recent(), each, (count, total));
+    }
+
+    /// What the task is owed after this turn. A wish stands for a waker, so a turn that does not poll
+    /// the wait again must not lose it.
+    #[inline(always)]
+    fn wishes_after(&self, slot: &Slot, frame: u32) -> Wishes {
+        let before = slot.wishes();
+        let is_pending = before.has(Wish::Frame) && slot.wished_in() == frame;
+        let mut wishes = if is_pending { self.wishes.with(Wish::Frame) } else { self.wishes };
+        // The turn went to whatever woke the task, so the one that was due is still to come.
+        if self.was_woken && self.wishes.is_empty() && !self.branches.has_met_gate() {
+            let was_due = before.has(Wish::Turn) || before.has(Wish::Frame) && !is_pending;
+            if was_due || slot.has_refusals() {
+                wishes = wishes.with(Wish::Turn);
+            }
+        }
+        wishes
     }
 }
 
 /// Where a task goes that the gate has not stopped.
 #[inline(always)]
-pub(crate) fn entry_after(wish: Wish, is_woken: bool) -> Option<Entry> {
-    match (wish, is_woken) {
-        // A task that wakes itself without waiting for anything of ours is yielding.
-        (Wish::Turn, _) | (Wish::None, true) => Some(Entry::Last),
-        (Wish::Event, true) => Some(Entry::Woken(Reason::Woken)),
-        (Wish::Frame, true) => Some(Entry::Woken(Reason::Frame)),
-        (Wish::Frame, false) => Some(Entry::NextFrame),
-        (Wish::None | Wish::Event, false) => None,
-    }
-}
-
-impl State {
-    /// Charges a turn that was not plain to everything that pays for it.
-    fn book(
-        &mut self,
-        key: TaskKey,
-        passage: &Passage,
-        (cell, resumed_at): (Option<TaskCell>, Line),
-        now: Nanos,
-    ) {
-        let (slot, Running { start, lane, ground, .. }) = (&mut self.tasks[key], self.running);
-        let cost = now - start;
-        slot.end_turn(cell, cost);
-        if slot.life() != Life::Live {
-            // Its group took over its time when it ceased to be a member.
-            slot.group().add_busy(cost);
-        }
-        // A change of priority during the turn could not reach the cell.
-        slot.set_priority(slot.priority());
-        // A task that kept its place through a turn in a phase would never get out of debt there.
-        if !matches!(passage.occasion(), Occasion::Phase(_)) || slot.seat().is_out() {
-            slot.slice.charge(cost, self.budget.length());
-        }
-        self.tally.book(slot, &self.sites, resumed_at, start, now);
-        self.budget.touch();
-        if passage.occasion() == Occasion::Drop {
-            self.budget.cleaned(cost);
-        } else {
-            self.queues.charge(slot.seat().account(), lane, ground, cost);
-        }
-    }
-
-    /// Ends the wait of the lane that the turn came from.
-    fn note_progress(&mut self, key: TaskKey, passage: &Passage) {
-        let Some(lane) = self.running.lane else { return };
-        // These turns come however long the rest of the lane has waited, so they show nothing of it.
-        let is_apart = match self.running.ground {
-            Ground::Floor(account) => self.queues.has_tasks_outside(account, lane),
-            _ => passage.occasion() == Occasion::Critical,
-        };
-        if !is_apart {
-            self.overdue.served(lane, key);
-        } else if self.overdue.watched(lane).is_some_and(|(task, _)| task == key) {
-            self.overdue.unwatch(lane);
-        }
-        if passage.was_acquitted() && passage.occasion() == Occasion::Overdue {
-            // It need not have waited, and neither need the next.
-            self.overdue.renew(lane);
-        }
-    }
-
-    /// For a task whose future has gone while another thread was waking it. That wake queues it.
-    fn await_last_wake(&mut self, core: &Core, key: TaskKey) {
-        if self.tasks[key].life() == Life::Live {
-            self.cancel(core, key, true);
-        }
-        self.unqueue(key);
-    }
-
-    /// Decides where a live task goes after a turn that was not plain.
-    fn requeue_after(&mut self, core: &Core, key: TaskKey, passage: &Passage, wish: Wish) {
-        let (slot, occasion) = (&mut self.tasks[key], passage.occasion());
-        // A head that a whole turn did not poll may never be polled again. It keeps its right to go
-        // first, but no longer blocks the others.
-        if let Some(head) = passage.unseen_head() {
-            self.refusals.loosen(slot, head);
-        }
-        if !slot.seat().is_out() {
-            return;
-        }
-        let is_stopped = passage.has_refused() || !slot.refused.is_empty();
-        let progressed = !is_stopped || passage.made_progress(slot.polls() == 1);
-        if progressed {
-            slot.stepped_in(core.frame());
-            self.note_progress(key, passage);
-        }
-
-        let slot = &mut self.tasks[key];
-        if !is_stopped {
-            let errand = slot.errand;
-            self.flush.done(&mut slot.errand);
-            let Some(entry) = entry_after(wish, slot.is_woken()) else { return };
-            if matches!(entry, Entry::Woken(_)) {
-                self.flush.woken(&mut slot.errand, self.flush.is_running().then_some(errand));
-            }
-            return self.enqueue(core, key, entry);
-        }
-
-        let is_first_turn = slot.polls() == 1;
-        let beyond = passage.beyond(slot.errand != Errand::None);
-        self.flush.stopped(&mut slot.errand, beyond, is_first_turn);
-        // If a forced turn kept its task at the front, those behind would never be served.
-        let makes_way = match occasion {
-            Occasion::Critical => true,
-            Occasion::Overdue => progressed && !slot.slice.is_endless(),
-            _ => false,
-        };
-        let has_had_enough = progressed && (slot.slice.is_spent() || wish == Wish::Turn);
-        match self.running.lane {
-            _ if makes_way || has_had_enough => self.enqueue(core, key, Entry::Last),
-            // It keeps its place. If its next step does not fit, the next pick holds it.
-            Some(lane) => {
-                let lane = Lane::new(slot.priority(), lane.reason());
-                self.criticals.note(key, slot);
-                let step = self.next_step(&self.tasks[key]);
-                self.queues.put_back(&mut self.tasks, (key, lane), step);
-            }
-            None => self.enqueue_ready(core, key),
-        }
-        let slot = &self.tasks[key];
-        if let Position::Ready(lane) = self.queues.position(slot)
-            && !progressed
-        {
-            self.overdue.passed_over(lane, key, slot.last_frame(), 0);
-        }
+fn way_after(wishes: Wishes, is_woken: bool) -> Option<Way> {
+    // A task that wakes itself without waiting for anything of ours is yielding.
+    if wishes.has(Wish::Turn) || is_woken && wishes.is_empty() {
+        Some(Way::Last)
+    } else if wishes.has(Wish::Frame) {
+        Some(if is_woken { Way::Woken(Reason::Frame) } else { Way::NextFrame })
+    } else {
+        is_woken.then_some(Way::Woken(Reason::Woken))
     }
 }

@@ -1,255 +1,236 @@
-//! The running turn, as far as the gate's fast paths need to know it.
-//!
-//! These are plain cells outside the core's `RefCell`, so that the commonest awaits cost a few
-//! instructions. There are two fast paths:
-//!
-//! - A yield that is polled with the task's own waker stores no waker, and only leaves a [`Wish`].
-//!   If nothing wakes the task, the executor's check just before its next turn serves as the gate's.
-//! - After a tiny step at the same line, the check is one comparison with a limit.
+//! The record of the running turn.
 
-use std::cell::Cell;
 use std::panic::Location;
 use std::ptr;
 use std::task::Waker;
 
-use crate::base::{Line, Nanos};
+use super::branches::Branches;
+use crate::base::{Line, NEVER, Nanos};
 use crate::core::priorities::lending::PartyKey;
 use crate::core::tasks::slot::TaskKey;
-use crate::policy::TINY;
+use crate::policy::{Entry, Grant, Ground, Lane, SiteKey, Step, TINY, Track};
 
-/// When the running task wants its next turn. The soonest wish wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) enum Wish {
-    #[default]
-    None,
-    /// It waits for something of ours that will wake it.
-    Event,
-    Frame,
-    Turn,
+/// Why a task is getting a turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Occasion {
+    Ordinary,
+    /// An ordinary turn in a flush, where results go on whatever the slice.
+    Flush,
+    Critical,
+    Overdue,
+    /// A turn in a phase, in which the waits for that phase are excused from this much.
+    Phase(Grant),
+    /// It is cancelled, and this turn drops its future.
+    Drop(Track),
 }
 
-/// What has become of the await for which the executor began the turn.
+/// Leave for one turn, as the schedule gives it.
+#[derive(Clone, Copy)]
+pub(crate) struct Leave {
+    pub(in crate::core) key: TaskKey,
+    /// The lane that it comes from, and that its time is charged to.
+    pub(in crate::core) lane: Option<Lane>,
+    pub(in crate::core) ground: Ground,
+    pub(in crate::core) occasion: Occasion,
+    /// What its first step is excused from.
+    pub(in crate::core) grant: Grant,
+    /// How long it may last, whatever its slice.
+    pub(in crate::core) allowance: Nanos,
+}
+
+impl Leave {
+    /// For a turn that is not from a lane.
+    pub(in crate::core) fn apart(key: TaskKey, occasion: Occasion, grant: Grant) -> Self {
+        Self { key, lane: None, ground: Ground::Forced, occasion, grant, allowance: NEVER }
+    }
+}
+
+/// What a pending await needs of the executor. A yield that is polled with the task's own waker
+/// stores no waker, and leaves only this.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Admission {
-    /// There is none, or it has to go through the whole gate.
-    None,
-    Open,
-    Used,
+pub(crate) enum Wish {
+    /// Nothing: something of ours will wake it.
+    Event = 1,
+    Frame = 2,
+    Turn = 4,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Wishes(u8);
+
+impl Wishes {
+    #[inline]
+    pub(super) fn has(self, wish: Wish) -> bool {
+        self.0 & wish as u8 != 0
+    }
+
+    #[inline]
+    pub(super) fn with(self, wish: Wish) -> Self {
+        Self(self.0 | wish as u8)
+    }
+
+    #[inline]
+    pub(super) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether the task gets another turn without a wake.
+    #[inline]
+    pub(super) fn is_yield(self) -> bool {
+        self.0 >= Wish::Frame as u8
+    }
 }
 
 pub(crate) struct Turn {
-    task: Cell<Option<TaskKey>>,
+    pub(super) is_running: bool,
     /// Counts turns, so that a wait can tell whether it is polled twice in one.
-    number: Cell<u64>,
-    /// The address of the task's cell, at which only its own wakers point.
-    waker: Cell<usize>,
-    admission: Cell<Admission>,
-    wish: Cell<Wish>,
-    wish_at: Cell<Line>,
-    /// The last await that was passed or, before any, where the task was waiting.
-    step_at: Cell<Line>,
-    /// When the last tiny step in a run began. It has a meaning only once `allow_repeats` has been called.
-    repeat_start: Cell<Nanos>,
-    /// Until this, another step at `step_at` would pass the gate.
-    stop: Cell<Nanos>,
-    /// Until this, the running step has also been tiny, so there is nothing to learn from it. It is
-    /// zero outside a turn.
-    limit: Cell<Nanos>,
+    pub(super) number: u64,
+    pub(super) leave: Leave,
+    pub(super) start: Nanos,
+    /// A waker had woken the task, whatever else the turn is for.
+    pub(super) was_woken: bool,
+
+    /// The running step, and the await after which it began or, before any, where the task waited.
+    pub(super) step: Step,
+    pub(super) step_at: Line,
+    pub(super) step_start: Nanos,
+    /// When the step first asked for the time left, from which point it has sized itself.
+    pub(super) sized_itself: Nanos,
+    /// The cost and the site of the longest step that has ended.
+    pub(super) longest: (Nanos, SiteKey),
+
+    /// The turn was given for the await at `step_at`, which may pass once without being judged again.
+    pub(super) is_admitted: bool,
+    /// A loop of tiny steps at `step_at` may go on `until` then, without being judged again. The
+    /// `limit` is earlier if the running step would by then not be tiny, and zero outside a loop.
+    pub(super) until: Nanos,
+    pub(super) limit: Nanos,
+    /// How many of those have ended since `step_start`, and when the last did.
+    pub(super) repeats: (u32, Nanos),
+
+    pub(super) wishes: Wishes,
+    /// The await whose wish is the soonest.
+    pub(super) wish_at: Line,
+    pub(super) branches: Branches,
+    /// Those that have to be woken before the task is polled. It is kept to spare an allocation.
+    pub(super) wakers: Vec<Waker>,
     /// The `Expedite` that is being polled.
-    lender: Cell<Option<PartyKey>>,
+    lender: Option<PartyKey>,
 }
 
 impl Default for Turn {
     fn default() -> Self {
-        let at = Location::caller();
         Self {
-            task: Cell::new(None),
-            number: Cell::new(0),
-            waker: Cell::new(usize::MAX),
-            admission: Cell::new(Admission::None),
-            wish: Cell::default(),
-            wish_at: Cell::new(at),
-            step_at: Cell::new(at),
-            repeat_start: Cell::new(0),
-            stop: Cell::new(0),
-            limit: Cell::new(0),
-
-            lender: Cell::new(None),
+            is_running: false,
+            number: 0,
+            leave: Leave::apart(TaskKey::FIRST, Occasion::Ordinary, Grant::Nothing),
+            start: 0,
+            was_woken: false,
+            step: Step::new(SiteKey::FIRST, Entry::Start),
+            step_at: Location::caller(),
+            step_start: 0,
+            sized_itself: NEVER,
+            longest: (0, SiteKey::FIRST),
+            is_admitted: false,
+            until: 0,
+            limit: 0,
+            repeats: (0, 0),
+            wishes: Wishes::default(),
+            wish_at: Location::caller(),
+            branches: Branches::default(),
+            wakers: Vec::new(),
+            lender: None,
         }
     }
 }
 
+/// What the rest of the core may ask.
 impl Turn {
-    /// Starts a turn of a task that waits `at` a line. With `admitted`, the await there may pass once.
-    #[inline(always)]
-    pub(crate) fn begin(&self, task: TaskKey, at: Line, admitted: bool) {
-        debug_assert!(self.task.get().is_none() && self.limit.get() == 0);
-        self.task.set(Some(task));
-        self.number.set(self.number.get() + 1);
-        self.step_at.set(at);
-        self.admission.set(if admitted { Admission::Open } else { Admission::None });
-        self.wish.set(Wish::None);
-    }
-
-    #[inline(always)]
-    pub(crate) fn end(&self) {
-        self.task.set(None);
-    }
-
-    /// The task's wish, if it has yielded at the line at which its only step began.
-    #[inline(always)]
-    pub(crate) fn yields_where_it_began(&self) -> Option<Wish> {
-        let is_same = ptr::eq(self.wish_at.get(), self.step_at.get());
-        Some(self.wish.get()).filter(|&wish| wish >= Wish::Frame && is_same)
-    }
-
-    /// The task's wish, and the line at which it waits.
-    #[inline(always)]
-    pub(crate) fn outlook(&self) -> (Wish, Line) {
-        match self.wish.get() {
-            Wish::None => (Wish::None, self.step_at.get()),
-            wish => (wish, self.wish_at.get()),
-        }
-    }
-
-    #[inline(always)]
+    #[inline]
     pub(crate) fn task(&self) -> Option<TaskKey> {
-        self.task.get()
+        self.is_running.then_some(self.leave.key)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn key(&self) -> TaskKey {
-        self.task.get().expect("a task is running")
+        debug_assert!(self.is_running, "a task is running");
+        self.leave.key
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn number(&self) -> u64 {
-        self.number.get()
+        self.number
     }
 
-    #[inline(always)]
-    pub(crate) fn step_at(&self) -> Line {
-        self.step_at.get()
+    pub(crate) fn occasion(&self) -> Option<Occasion> {
+        self.is_running.then_some(self.leave.occasion)
     }
 
-    #[inline(always)]
-    pub(crate) fn set_waker(&self, waker: &Waker) {
-        self.waker.set(waker.data().addr());
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_own(&self, waker: &Waker) -> bool {
-        self.waker.get() == waker.data().addr()
-    }
-
-    #[inline(always)]
-    pub(crate) fn wish(&self, wish: Wish, at: Line) {
-        if wish >= self.wish.get() {
-            self.wish.set(wish);
-            self.wish_at.set(at);
-        }
+    /// When the turn began, and the last await that it has passed.
+    pub(crate) fn so_far(&self) -> (Nanos, Line) {
+        (self.start, self.step_at)
     }
 
     pub(crate) fn lender(&self) -> Option<PartyKey> {
-        self.lender.get()
+        self.lender
     }
 
     /// Returns the one before.
-    pub(crate) fn set_lender(&self, lender: Option<PartyKey>) -> Option<PartyKey> {
-        self.lender.replace(lender)
+    pub(crate) fn set_lender(&mut self, lender: Option<PartyKey>) -> Option<PartyKey> {
+        std::mem::replace(&mut self.lender, lender)
     }
 
-    /// Passes the await for which the executor began this turn.
-    #[inline(always)]
-    pub(crate) fn pass_admitted(&self, at: Line) -> bool {
-        let pass = self.admission.get() == Admission::Open && ptr::eq(self.step_at.get(), at);
+    /// For a change that may concern the running task: its next await has to be judged afresh.
+    #[inline]
+    pub(crate) fn reconsider(&mut self) {
+        (self.is_admitted, self.until, self.limit) = (false, 0, 0);
+    }
+
+    /// Notes that the step has asked for the time left.
+    pub(crate) fn size_itself(&mut self, now: Nanos) {
+        self.sized_itself = self.sized_itself.min(now);
+    }
+
+    /// Notes a result that has come, though no tick has taken it yet.
+    pub(crate) fn expect_result(&mut self, serial: u64) {
+        self.branches.expect_result(serial);
+    }
+
+    /// For a result whose await has passed, perhaps without being judged.
+    pub(crate) fn note_result(&mut self) {
+        self.branches.note_result();
+    }
+}
+
+/// The awaits that need no judging.
+impl Turn {
+    #[inline]
+    pub(super) fn wish(&mut self, wish: Wish, at: Line) {
+        if wish as u8 * 2 > self.wishes.0 {
+            self.wish_at = at;
+        }
+        self.wishes = self.wishes.with(wish);
+    }
+
+    /// Passes the await for which the turn was given.
+    #[inline]
+    pub(super) fn pass_admitted(&mut self, at: Line) -> bool {
+        let pass = self.is_admitted && ptr::eq(self.step_at, at);
         if pass {
-            self.admission.set(Admission::Used);
+            (self.is_admitted, self.leave.grant) = (false, Grant::Nothing);
+            self.branches.note_step();
         }
         pass
     }
 
     /// Passes a loop's await after a tiny step, while there is time for another.
     #[inline]
-    pub(crate) fn pass_again(&self, at: Line, now: Nanos) -> bool {
-        let pass = now < self.limit.get() && ptr::eq(self.step_at.get(), at);
+    pub(super) fn pass_again(&mut self, at: Line, now: Nanos) -> bool {
+        let pass = now < self.limit && ptr::eq(self.step_at, at);
         if pass {
-            self.note_repeat(now);
+            self.repeats = (self.repeats.0.saturating_add(1), now);
+            self.limit = self.until.min(now + TINY);
         }
         pass
-    }
-
-    #[inline]
-    fn note_repeat(&self, start: Nanos) {
-        self.repeat_start.set(start);
-        self.limit.set(self.stop.get().min(start + TINY));
-    }
-
-    /// Notes a step that the whole gate has let start `at` a line, and that may repeat until `stop`.
-    pub(crate) fn begin_step(&self, at: Line, stop: Nanos) {
-        self.step_at.set(at);
-        self.stop.set(stop);
-    }
-
-    /// Opens `pass_again`, for a step that began at `start`.
-    pub(crate) fn allow_repeats(&self, start: Nanos) {
-        let start = start.max(self.repeat_start.get());
-        self.limit.set(self.stop.get().min(start.saturating_add(TINY)));
-    }
-
-    /// Sends the next await through the whole gate.
-    #[inline]
-    pub(crate) fn close_fast_paths(&self) {
-        if self.admission.get() == Admission::Open {
-            self.admission.set(Admission::None);
-        }
-
-        self.stop.set(0);
-        self.limit.set(0);
-    }
-
-    /// Closes the fast paths, and says what they have let through since the last call: whether the
-    /// admitted await, and when the last repeated step began, or zero.
-    #[inline]
-    pub(crate) fn review(&self) -> (bool, Nanos) {
-        self.close_fast_paths();
-        (self.admission.replace(Admission::None) == Admission::Used, self.repeat_start.take())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_admitted_await_passes_once() {
-        let (turn, at) = (Turn::default(), Location::caller());
-        turn.begin(TaskKey::FIRST, at, true);
-        assert!(!turn.pass_admitted(Location::caller()));
-        assert!(turn.pass_admitted(at));
-        assert!(!turn.pass_admitted(at));
-        turn.close_fast_paths();
-        assert_eq!([turn.review(), turn.review()], [(true, 0), (false, 0)]);
-
-        turn.end();
-        turn.begin(TaskKey::FIRST, at, true);
-        turn.close_fast_paths();
-        assert!(!turn.pass_admitted(at));
-    }
-
-    #[test]
-    fn tiny_steps_at_one_line_pass_until_the_stop() {
-        let (turn, at, stop) = (Turn::default(), Location::caller(), 2 * TINY + 500);
-        turn.begin_step(at, stop);
-        turn.allow_repeats(0);
-        assert!(!turn.pass_again(Location::caller(), 1));
-        assert!(!turn.pass_again(at, TINY), "not tiny");
-        assert!(turn.pass_again(at, TINY - 1));
-        assert!(!turn.pass_again(at, 2 * TINY - 1), "not tiny");
-        assert!(turn.pass_again(at, 2 * TINY - 2));
-        assert!(!turn.pass_again(at, stop));
-
-        assert_eq!(turn.review(), (false, 2 * TINY - 2));
-        assert!(!turn.pass_again(at, 2 * TINY));
     }
 }

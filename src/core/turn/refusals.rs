@@ -12,7 +12,7 @@ use std::task::Waker;
 
 use crate::base::collections::{Arena, Key, Links, List, linked};
 use crate::core::tasks::slot::{Slot, TaskKey};
-use crate::policy::SiteKey;
+use crate::policy::Step;
 
 pub(crate) type RefusalKey = Key<Refusal>;
 
@@ -22,8 +22,8 @@ pub(crate) struct Refusal {
     task: Option<TaskKey>,
     /// The same branch's refusal in another task.
     twin: Option<RefusalKey>,
-    /// That of the step that it wants to start.
-    site: SiteKey,
+    /// The step that it wants to start.
+    step: Step,
     /// `None` where the task's own waker would do, or once it has been woken.
     waker: Option<Waker>,
     /// It holds back the result of a task or a job.
@@ -63,7 +63,7 @@ impl Refusals {
     ) -> (Option<RefusalKey>, Rank) {
         let twins = || iter::successors(first, |&key| self.all[key].twin);
         let of = |task| twins().find(|&key| self.all[key].task == task);
-        match (of(Some(task)), slot.refused.front()) {
+        match (of(Some(task)), slot.refused().front()) {
             (Some(key), head) => {
                 (Some(key), if head == Some(key) { Rank::Head } else { Rank::Behind })
             }
@@ -74,10 +74,10 @@ impl Refusals {
         }
     }
 
-    /// The site of the step that the task's head wants to start.
+    /// The step that the task's head wants to start.
     #[inline]
-    pub(crate) fn head_site(&self, slot: &Slot) -> Option<SiteKey> {
-        slot.refused.front().map(|head| self.all[head].site)
+    pub(crate) fn head_step(&self, slot: &Slot) -> Option<Step> {
+        slot.refused().front().map(|head| self.all[head].step)
     }
 
     /// Gives a branch a place in the task's list, unless it has one. `first` names all its refusals.
@@ -85,7 +85,7 @@ impl Refusals {
         &mut self,
         first: &mut Option<RefusalKey>,
         (task, slot): (TaskKey, &mut Slot),
-        site: SiteKey,
+        step: Step,
         has_result: bool,
     ) -> RefusalKey {
         let (found, rank) = self.find(*first, task, slot);
@@ -96,18 +96,18 @@ impl Refusals {
                 links,
                 task: None,
                 twin,
-                site,
+                step,
                 waker: None,
                 has_result,
                 serial,
             }))
         });
         let refusal = &mut self.all[key];
-        (refusal.task, refusal.site, refusal.has_result) = (Some(task), site, has_result);
+        (refusal.task, refusal.step, refusal.has_result) = (Some(task), step, has_result);
         match rank {
             Rank::Head | Rank::Behind => {}
             Rank::Loose => self.put_back(slot, key),
-            Rank::Alone | Rank::Newcomer => slot.refused.push_back(&mut self.all, key),
+            Rank::Alone | Rank::Newcomer => slot.refused_mut().push_back(&mut self.all, key),
         }
         key
     }
@@ -115,19 +115,19 @@ impl Refusals {
     /// Puts a loose refusal at the front, but behind the head if that is its elder.
     fn put_back(&mut self, slot: &mut Slot, key: RefusalKey) {
         let is_elder = |&head: &RefusalKey| self.all[head].serial < self.all[key].serial;
-        let elder = slot.refused.front().filter(is_elder);
-        slot.refused.push_front(&mut self.all, key);
+        let elder = slot.refused().front().filter(is_elder);
+        slot.refused_mut().push_front(&mut self.all, key);
         elder.into_iter().for_each(|elder| self.move_to_front(slot, elder));
     }
 
     pub(crate) fn move_to_front(&mut self, slot: &mut Slot, key: RefusalKey) {
-        slot.refused.remove(&mut self.all, key);
-        slot.refused.push_front(&mut self.all, key);
+        slot.refused_mut().remove(&mut self.all, key);
+        slot.refused_mut().push_front(&mut self.all, key);
     }
 
-    /// Changes the site that a refusal is judged by, until it is refused again.
-    pub(crate) fn set_site(&mut self, key: RefusalKey, site: SiteKey) {
-        self.all[key].site = site;
+    /// Changes the step that a refusal is judged by, until it is refused again.
+    pub(crate) fn set_step(&mut self, key: RefusalKey, step: Step) {
+        self.all[key].step = step;
     }
 
     /// Returns the waker that it replaces, to be dropped.
@@ -137,7 +137,7 @@ impl Refusals {
 
     /// Lets a refusal out of its task's list.
     pub(crate) fn loosen(&mut self, slot: &mut Slot, key: RefusalKey) {
-        slot.refused.remove(&mut self.all, key);
+        slot.refused_mut().remove(&mut self.all, key);
         self.all[key].task = None;
     }
 
@@ -148,7 +148,7 @@ impl Refusals {
         key: RefusalKey,
     ) -> (Option<RefusalKey>, Option<TaskKey>, Option<Waker>) {
         if let Some(task) = self.all[key].task {
-            tasks[task].refused.remove(&mut self.all, key);
+            tasks[task].refused_mut().remove(&mut self.all, key);
         }
         let Refusal { twin, task, waker, .. } = self.all.remove(key);
         (twin, task, waker)
@@ -157,7 +157,7 @@ impl Refusals {
     /// The waker of the task's head, to be woken.
     #[inline]
     pub(crate) fn call_head(&mut self, slot: &Slot) -> Option<Waker> {
-        self.all[slot.refused.front()?].waker.take()
+        self.all[slot.refused().front()?].waker.take()
     }
 
     /// Takes the wakers of all the task's refused branches, to be woken. They keep their places.
@@ -177,7 +177,7 @@ impl Refusals {
         wakers: &mut Vec<Waker>,
         chosen: impl Fn(&Refusal) -> Option<bool>,
     ) {
-        let mut next = slot.refused.front();
+        let mut next = slot.refused().front();
         while let Some(key) = next {
             next = List::<_>::after(&self.all, key);
             let Some(loosen) = chosen(&self.all[key]) else { continue };
@@ -190,6 +190,6 @@ impl Refusals {
 
     /// Checks that the task's list holds its own refusals only.
     pub(crate) fn check(&self, task: TaskKey, slot: &Slot) {
-        assert!(slot.refused.iter(&self.all).all(|key| self.all[key].task == Some(task)));
+        assert!(slot.refused().iter(&self.all).all(|key| self.all[key].task == Some(task)));
     }
 }

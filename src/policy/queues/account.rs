@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Seated;
+use super::lane::{LaneSet, PerLane};
+use super::precedence::Precedence;
 use super::queue::Queue;
-use crate::base::Nanos;
+use super::shares::{Cap, Floor, Hiccups};
 use crate::base::collections::Key;
-use crate::policy::lane::{LaneSet, PerLane};
-use crate::policy::precedence::Precedence;
-use crate::policy::shares::{Cap, Floor};
+use crate::base::{NEVER, Nanos};
 use crate::policy::{Lane, Slice};
 
 /// Names an account whatever its type of task.
@@ -64,7 +64,8 @@ pub(super) struct Listed {
     pub(super) with_parent: LaneSet,
     pub(super) floors: bool,
     pub(super) to_restore: bool,
-    pub(super) awaiting_frame: bool,
+    /// The lanes in which tasks of its own may wait for the next frame.
+    pub(super) awaiting_frame: LaneSet,
 }
 
 pub(crate) struct Account<T> {
@@ -81,14 +82,27 @@ pub(crate) struct Account<T> {
     pub(super) parent: Option<AccountKey>,
     pub(super) floor: Floor,
     pub(super) cap: Cap,
+    pub(super) hiccups: Hiccups,
     pub(super) listed: Listed,
 }
 
 impl<T> Default for Account<T> {
     fn default() -> Self {
-        let (open, closed, queues, precedence, rivals, parent, floor, cap, listed) =
+        let (open, closed, queues, precedence, rivals, parent, floor, cap, hiccups, listed) =
             Default::default();
-        Self { open, closed, queues, precedence, charged_in: 0, rivals, parent, floor, cap, listed }
+        Self {
+            open,
+            closed,
+            queues,
+            precedence,
+            charged_in: 0,
+            rivals,
+            parent,
+            floor,
+            cap,
+            hiccups,
+            listed,
+        }
     }
 }
 
@@ -106,18 +120,28 @@ impl<T: Seated> Account<T> {
         self.open.union(closed.collect())
     }
 
-    /// The lanes in which tasks of its own wait for the next frame.
+    pub(super) fn awaits_frame(&self) -> bool {
+        self.listed.awaiting_frame.iter().any(|lane| self.queues[lane].awaits_frame())
+    }
+
     #[inline]
-    pub(super) fn awaiting_frame(&self) -> LaneSet {
-        Lane::ALL.into_iter().filter(|&lane| self.queues[lane].awaits_frame()).collect()
+    pub(super) fn close_if_empty(&mut self, lane: Lane) {
+        if self.len(lane) == 0 {
+            self.open.remove(lane);
+        }
+    }
+
+    /// The lane that is owed time ahead of `first`, or else that one, and for how long it may go on.
+    #[inline]
+    pub(super) fn lane_to_serve(&mut self, first: Lane) -> (Lane, Nanos) {
+        if self.precedence.owes_none_of(self.open) {
+            return (first, NEVER);
+        }
+        self.precedence.ahead_of(first, self.open).unwrap_or((first, NEVER))
     }
 
     /// Ends a tick that was `length` long.
-    pub(super) fn settle(&mut self, length: Nanos) {
-        let waiting = self.occupied();
-        if waiting.is_empty() {
-            return self.precedence.settle_idle(length);
-        }
-        self.precedence.settle(length, |lane| waiting.contains(lane));
+    pub(super) fn settle(&mut self, length: Nanos, frame: u32) {
+        self.precedence.settle(length, self.occupied(), frame);
     }
 }

@@ -1,293 +1,265 @@
-//! The ready queues: who is next, and who pays for the turn.
+//! The ready queues: who is next, and who pays for the turn. Frames have one set, and so has each
+//! phase.
 //!
 //! Every ready task is in one lane of one *account*. The root account is the executor's. A group
 //! that has a share has an account of its own, below that of the nearest such group above it.
 //!
-//! This file moves tasks in and out. `search` chooses among them, `rotation` does so for the overdue
-//! step, and `tree` keeps the accounts.
+//! This file moves tasks in and out. `search` chooses among them, `overdue` does so for the step
+//! that ignores the deadline, and `tree` keeps the accounts.
 
 mod account;
-mod cleanup;
+mod lane;
+mod overdue;
+mod oversize;
+mod precedence;
 mod queue;
-mod rotation;
 mod search;
 mod seat;
+mod shares;
+mod shelves;
 mod tree;
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+mod waits;
 
 use account::Account;
 pub(crate) use account::AccountKey;
-pub(crate) use cleanup::Cleanup;
-use search::Choice;
-pub(crate) use search::{Ground, Search};
+use lane::LaneSet;
+pub(crate) use lane::{Lane, Reason};
+use oversize::Oversize;
+pub(crate) use search::{Choice, Ground, Search};
 pub(crate) use seat::{Position, Queued, Seat, Seated};
+pub(crate) use shelves::Sort;
+pub(crate) use tree::Tree;
+use waits::Waits;
 
-use super::shares::Offer;
-use super::{Lane, LaneSet, SiteKey, TickKind};
-use crate::base::collections::{Arena, Joint, Key};
-use crate::base::{NEVER, Nanos, Priority};
+use super::{Budget, Slice, TickKind};
+use crate::base::collections::{Arena, Key};
+use crate::base::{Nanos, Priority};
 
 pub(crate) struct Queues<T> {
-    root: Account<T>,
-    accounts: Arena<Account<T>>,
-    account_count: usize,
-    /// Whether shares count in this tick.
-    sharing: bool,
-    /// What ticks have offered to maximum shares, and to minimum ones.
-    offer: Offer,
-    floor_offer: Offer,
-    /// The furthest that a turn under a minimum share has got its group in this tick.
-    floor_reached: Option<Nanos>,
-    /// A group that was owed time has had a step held back in this tick.
-    floor_unpaid: bool,
-    /// The accounts that have a minimum share and may have work, the one furthest behind first.
-    floors: BinaryHeap<Reverse<(Nanos, AccountKey)>>,
-    /// Accounts with work that this tick has passed over.
-    to_restore: Vec<AccountKey>,
-    awaiting_frame: Vec<AccountKey>,
+    tree: Tree<T>,
+    waits: Waits<T>,
+    oversize: Oversize<T>,
     frame: u32,
-    tick: u32,
-    /// The stamp for the next task that is held, and what that was when this tick began.
-    holds: u32,
-    holds_before_tick: u32,
+    /// The first frame that can serve a task that becomes ready now.
+    serving: u32,
+    /// The lane of the running overdue step, and the most room in which that step was passed over.
+    overdue: Option<(Lane, Nanos)>,
 }
 
 impl<T> Default for Queues<T> {
     fn default() -> Self {
-        Self {
-            root: Account::default(),
-            accounts: Arena::default(),
-            account_count: 0,
-            sharing: false,
-            offer: Offer::default(),
-            floor_offer: Offer::default(),
-            floor_reached: None,
-            floor_unpaid: false,
-            floors: BinaryHeap::new(),
-            to_restore: Vec::new(),
-            awaiting_frame: Vec::new(),
-            frame: 0,
-            tick: 0,
-            holds: 0,
-            holds_before_tick: 0,
-        }
+        let (tree, waits, oversize) = Default::default();
+        Self { tree, waits, oversize, frame: 0, serving: 1, overdue: None }
     }
 }
 
+/// Tasks come and go.
 impl<T: Seated> Queues<T> {
     #[inline]
     pub(crate) fn position(&self, task: &T) -> Position {
-        match task.seat().position {
-            Position::NextFrame(lane) if task.seat().stamp != self.frame => Position::Ready(lane),
+        let seat = task.seat();
+        match seat.position {
+            Position::NextFrame(lane) if seat.stamp != self.frame.wrapping_add(1) => {
+                Position::Ready(lane)
+            }
             position => position,
         }
     }
 
-    /// Puts a task that is out at the back of `lane`.
+    /// Puts a task that is out at the back of `lane`, now or when the next frame begins.
     #[inline(always)]
-    pub(crate) fn link_back(&mut self, task: &mut T, key: Key<T>, lane: Lane) -> Joint<T, Queued> {
-        let seat = task.seat_mut();
+    pub(crate) fn push(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane, next_frame: bool) {
+        let seat = tasks[key].seat_mut();
         debug_assert!(seat.is_out());
-        (seat.position, seat.is_stamped) = (Position::Ready(lane), false);
         let account = seat.account;
-        self.count_in(account, lane, 1);
-        self.account(account).queues[lane].link_back(task, key)
-    }
-
-    /// Puts a task that is out at the back of `lane` when the next frame begins.
-    #[inline(always)]
-    pub(crate) fn link_next_frame(
-        &mut self,
-        task: &mut T,
-        key: Key<T>,
-        lane: Lane,
-    ) -> Joint<T, Queued> {
-        let seat = task.seat_mut();
-        debug_assert!(seat.is_out());
-        (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame);
-        seat.is_stamped = false;
-        let account = seat.account;
-        if let Some(account) = account {
-            self.list_awaiting_frame(account);
+        (seat.position, seat.stamp, seat.shelf) = match next_frame {
+            true => (Position::NextFrame(lane), self.frame.wrapping_add(1), None),
+            false => (Position::Ready(lane), self.serving, None),
+        };
+        self.tree.queue(account, lane).push(tasks, key, next_frame);
+        if next_frame {
+            self.tree.count_in_next_frame(account, lane);
+        } else {
+            self.tree.count_in(account, lane, 1);
         }
-        self.account(account).queues[lane].link_next_frame(task, key)
     }
 
-    /// Gives a task its place in `lane` again that was stopped in its turn, before `step`.
-    pub(crate) fn put_back(
-        &mut self,
-        tasks: &mut Arena<T>,
-        (key, lane): (Key<T>, Lane),
-        step: (SiteKey, Nanos),
-    ) {
+    /// Gives a task its place in `lane` again that was stopped in its turn.
+    pub(crate) fn put_back(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane, sort: Sort) {
         let seat = tasks[key].seat_mut();
         debug_assert!(seat.is_out());
         seat.position = Position::Ready(lane);
         let account = seat.account;
-        self.count_in(account, lane, 1);
-        self.account(account).queues[lane].put_back(tasks, key, step);
+        self.tree.count_in(account, lane, 1);
+        self.tree.queue(account, lane).put_back(tasks, key, sort);
+    }
+
+    /// Takes a task out of `lane`, in which it is ready.
+    #[inline(always)]
+    pub(crate) fn take(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane) {
+        let seat = tasks[key].seat_mut();
+        seat.position = Position::Out;
+        let account = seat.account;
+        self.tree.queue(account, lane).remove(tasks, key);
+        self.tree.count_out(account, lane, 1);
     }
 
     /// Takes a task out of whichever lane it is in, if any.
     pub(crate) fn remove(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
-        let account = tasks[key].seat().account;
         match self.position(&tasks[key]) {
-            Position::Ready(lane) | Position::Held(lane) => {
-                self.account(account).queues[lane].remove(tasks, key);
-                self.count_out(account, lane, 1);
-            }
+            Position::Ready(lane) => self.take(tasks, key, lane),
             Position::NextFrame(lane) => {
-                self.account(account).queues[lane].remove_next_frame(tasks, key);
+                tasks[key].seat_mut().position = Position::Out;
+                self.tree.queue(tasks[key].seat().account, lane).remove_next_frame(tasks, key);
             }
-            Position::Out | Position::Cleanup | Position::Parked => return,
-        }
-        tasks[key].seat_mut().position = Position::Out;
-    }
-
-    /// The lane to serve, if finding the next task needs no [`search`](Self::search).
-    #[inline(always)]
-    pub(crate) fn plain_lane(&self) -> Option<Lane> {
-        let is_simple =
-            self.account_count == 0 && self.root.precedence.owes_none_of(self.root.open);
-        self.root.open.first().filter(|&lane| is_simple && self.root.queues[lane].has_no_held())
-    }
-
-    /// The first task of the lane that `plain_lane` gave.
-    #[inline(always)]
-    pub(crate) fn plain_front(&self, lane: Lane) -> Option<Key<T>> {
-        self.root.queues[lane].front()
-    }
-
-    /// Takes out the task that `plain_front` gave.
-    #[inline(always)]
-    pub(crate) fn take_front(&mut self, lane: Lane, task: &mut T) {
-        task.seat_mut().position = Position::Out;
-        let queue = &mut self.root.queues[lane];
-        queue.take_front(task);
-        if queue.len() == 0 {
-            self.root.open.remove(lane);
+            Position::Out | Position::Cleanup(..) | Position::Parked => {}
         }
     }
 
-    /// Passes over the chosen task, whose `step` does not fit in `room`. It keeps its place.
+    /// The next task to sort onto a shelf before `choice` may go. A queue is sorted while it has work
+    /// that an earlier frame left over. The round lane needs no sorting, as its tasks take turns.
+    #[inline]
+    pub(crate) fn next_to_sort(&mut self, task: &T, lane: Lane) -> Option<Key<T>> {
+        let seat = task.seat();
+        let is_left_over =
+            seat.is_shelved() || self.frame.wrapping_sub(seat.stamp).cast_signed() > 0;
+        if !is_left_over || lane.reason() == Reason::Round {
+            return None;
+        }
+        self.tree.queue(seat.account, lane).first_unsorted()
+    }
+
+    /// Moves a ready task to its shelf, from which it is still on offer.
+    pub(crate) fn sort(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane, sort: Sort) {
+        self.shelve(tasks, (key, lane), sort, true);
+    }
+
+    fn shelve(
+        &mut self,
+        tasks: &mut Arena<T>,
+        (key, lane): (Key<T>, Lane),
+        sort: Sort,
+        fits: bool,
+    ) {
+        let seat = tasks[key].seat_mut();
+        seat.position = Position::Ready(lane);
+        let account = seat.account;
+        self.tree.queue(account, lane).shelve(tasks, key, sort, fits);
+        self.tree.list_to_restore(account);
+    }
+
+    /// Passes over the chosen task for this tick, as its step of `expected` does not fit at `now`. It
+    /// keeps its place.
     pub(crate) fn hold(
         &mut self,
         tasks: &mut Arena<T>,
         choice: &Choice<T>,
-        step: (SiteKey, Nanos),
-        room: Nanos,
+        (sort, expected): (Sort, Nanos),
+        (budget, now): (&Budget, Nanos),
     ) {
         let (key, lane) = (choice.task, choice.lane);
-        let seat = tasks[key].seat_mut();
-        seat.position = Position::Held(lane);
-        if !std::mem::replace(&mut seat.is_stamped, true) {
-            seat.stamp = self.holds;
-            self.holds = self.holds.wrapping_add(1);
+        self.shelve(tasks, (key, lane), sort, false);
+        self.oversize.note_held(key, lane, expected, budget.used(now));
+        if matches!(choice.ground, Ground::Floor(_)) {
+            self.tree.note_unpaid_floor();
         }
-        let account = seat.account;
-        self.account(account).queues[lane].hold(tasks, key, step, room);
-        self.floor_unpaid |= matches!(choice.ground, Ground::Floor(_));
-        self.list_to_restore(account);
     }
 
-    /// Passes over the chosen task for the rest of a flush. It keeps its place.
-    pub(crate) fn set_aside(&mut self, tasks: &mut Arena<T>, choice: &Choice<T>) {
-        let seat = tasks[choice.task].seat_mut();
-        (seat.position, seat.is_stamped) = (Position::Ready(choice.lane), false);
+    /// Passes over a ready task for the rest of this tick. It keeps its place.
+    pub(crate) fn set_aside(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane) {
+        let seat = tasks[key].seat_mut();
+        seat.position = Position::Ready(lane);
         let account = seat.account;
-        self.account(account).queues[choice.lane].set_aside(tasks, choice.task);
-        self.list_to_restore(account);
+        self.tree.queue(account, lane).set_aside(tasks, key, self.serving);
+        self.tree.list_to_restore(account);
     }
 
+    /// Charges a turn of `task`, from `lane` or from none, to all that pay for it.
+    #[inline(always)]
+    pub(crate) fn charge(&mut self, task: &T, lane: Option<Lane>, ground: Ground, cost: Nanos) {
+        let account = task.seat().account;
+        if let Some(lane) = lane.filter(|_| task.seat().is_shelved()) {
+            self.tree.queue(account, lane).charge(task, cost.max(Slice::LEAST_CHARGE));
+        }
+        self.tree.charge(account, lane, ground, (cost, task.last_frame()));
+    }
+
+    /// Whether a step of `expected` may start though it does not fit, as nothing else has run and no
+    /// tick would have room for it.
+    pub(crate) fn excuses_alone(&self, expected: Nanos, used: Nanos) -> bool {
+        self.oversize.excuses_alone(expected, used)
+    }
+}
+
+/// Ticks begin and end.
+impl<T: Seated> Queues<T> {
     /// Starts a tick that is `length` long, and offers again what the last one passed over.
     pub(crate) fn begin_tick(&mut self, tasks: &mut Arena<T>, kind: TickKind, length: Nanos) {
-        self.sharing = kind != TickKind::Flush && length != NEVER;
-        // A phase is charged, but offers only the time that it turns out to use.
-        if kind == TickKind::Phase {
-            return;
-        }
-        if self.sharing {
-            self.make_offer(length);
-        }
-        (self.tick, self.holds_before_tick) = (self.tick.wrapping_add(1), self.holds);
-        self.restore_all(tasks);
-    }
-
-    /// Ends a tick that was `length` long, and took `elapsed`.
-    pub(crate) fn end_tick(&mut self, kind: TickKind, length: Nanos, elapsed: Nanos) {
+        self.tree.begin_tick(tasks, kind, length);
         if kind != TickKind::Phase {
-            self.root.settle(if self.sharing { length } else { 0 });
-        } else if self.sharing {
-            self.make_offer(elapsed);
+            self.oversize.begin_tick(kind, length);
         }
     }
 
     /// Makes the tasks that waited for this frame ready, as whole lists.
     pub(crate) fn begin_frame(&mut self, tasks: &mut Arena<T>) {
         self.frame = self.frame.wrapping_add(1);
-        for index in 0..self.awaiting_frame.len() {
-            let key = self.awaiting_frame[index];
-            if self.exists(key) {
-                self.begin_frame_in(tasks, Some(key));
-            }
+        self.serving = self.frame;
+        self.tree.begin_frame(tasks, self.frame);
+    }
+
+    /// Ends a tick that was `length` long, and took `elapsed`.
+    pub(crate) fn end_tick(&mut self, kind: TickKind, length: Nanos, elapsed: Nanos) {
+        self.tree.end_tick(kind, length, elapsed);
+        if kind != TickKind::Phase {
+            self.oversize.end_tick(elapsed);
         }
-        self.awaiting_frame.clear();
-        self.begin_frame_in(tasks, None);
+        self.serving = self.frame.wrapping_add(1);
+    }
+
+    /// The most room that a step can hope for by waiting.
+    pub(crate) fn scale(&self) -> Nanos {
+        self.oversize.scale()
+    }
+
+    /// Lets this tick start one step that does not fit, rather than none.
+    pub(crate) fn make_eager(&mut self) {
+        self.oversize.make_eager();
+    }
+
+    pub(crate) fn accounts(&mut self) -> &mut Tree<T> {
+        &mut self.tree
     }
 
     #[inline]
-    fn begin_frame_in(&mut self, tasks: &mut Arena<T>, key: Option<AccountKey>) {
-        let account = self.account(key);
-        account.listed.awaiting_frame = false;
-        for lane in account.awaiting_frame().iter() {
-            let count = self.account(key).queues[lane].begin_frame(tasks);
-            self.count_in(key, lane, count);
-        }
+    pub(crate) fn has_accounts(&self) -> bool {
+        self.tree.has_accounts()
     }
 
     /// The highest priority that may have a task to offer in this tick.
     pub(crate) fn best_priority(&self) -> Option<Priority> {
-        self.root.open.first().map(Lane::priority)
-    }
-
-    /// The lanes that have tasks which are ready or held.
-    #[inline]
-    pub(crate) fn occupied(&self) -> LaneSet {
-        self.root.occupied()
-    }
-
-    /// Whether `lane` has tasks that are neither in `account` nor below it.
-    pub(crate) fn has_tasks_outside(&self, account: AccountKey, lane: Lane) -> bool {
-        self.root.len(lane) > self.accounts[account.cast()].len(lane)
+        self.tree.best_lane().map(Lane::priority)
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.occupied().iter().map(|lane| self.root.len(lane) as usize).sum()
+        self.tree.len()
     }
 
     pub(crate) fn awaits_frame(&self) -> bool {
-        let accounts = self.awaiting_frame.iter().filter_map(|key| self.accounts.get(key.cast()));
-        accounts.chain([&self.root]).any(|account| !account.awaiting_frame().is_empty())
+        self.tree.awaits_frame()
     }
 
     /// Checks that every task in a queue knows that it is there. Returns how many there are.
     pub(crate) fn check(&self, tasks: &Arena<T>) -> usize {
-        let accounts = self.accounts.iter().map(|(key, account)| (Some(key.cast()), account));
         let (mut ready, mut all) = (0, 0);
-        for (name, account) in accounts.chain([(None, &self.root)]) {
+        for (name, account) in self.tree.iter() {
             for lane in Lane::ALL {
                 assert_eq!(account.occupied().contains(lane), account.len(lane) > 0);
                 ready += account.queues[lane].len() as usize;
                 all += account.queues[lane].check(tasks, |task, later| {
-                    let position = self.position(task);
-                    assert!(if later {
-                        position == Position::NextFrame(lane)
-                    } else {
-                        position.lane() == Some(lane)
-                    });
-                    assert_eq!(task.seat().account, name);
+                    let expected =
+                        if later { Position::NextFrame(lane) } else { Position::Ready(lane) };
+                    assert_eq!((self.position(task), task.seat().account), (expected, name));
                 });
             }
         }

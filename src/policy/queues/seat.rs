@@ -1,8 +1,9 @@
 //! Where a task is among the queues.
 
-use super::AccountKey;
+use super::shelves::ShelfKey;
+use super::{AccountKey, Lane};
 use crate::base::collections::Linked;
-use crate::policy::Lane;
+use crate::policy::Track;
 
 /// The role of the links that put a task in a queue.
 pub(crate) struct Queued;
@@ -13,13 +14,12 @@ pub(crate) enum Position {
     #[default]
     Out,
     Ready(Lane),
-    /// Ready, but its step did not fit when it was last looked at.
-    Held(Lane),
     /// It joins the lane when the next frame begins.
     NextFrame(Lane),
-    /// It is to be dropped or, if it is not cancelled, waits for the clean-up ahead of it.
-    Cleanup,
-    /// Ready, but with the group that has paused it.
+    /// It is to be dropped or, if it is not cancelled, waits for the clean-up ahead of it. The flag
+    /// says that other clean-up has led to this.
+    Cleanup(Track, bool),
+    /// Ready, but paused.
     Parked,
 }
 
@@ -27,53 +27,56 @@ impl Position {
     /// The lane in which it is ready now.
     #[inline]
     pub(crate) fn lane(self) -> Option<Lane> {
-        match self {
-            Self::Ready(lane) | Self::Held(lane) => Some(lane),
-            Self::Out | Self::NextFrame(_) | Self::Cleanup | Self::Parked => None,
-        }
+        let Self::Ready(lane) = self else { return None };
+        Some(lane)
     }
 }
 
 /// The part of a task that the queues own.
 #[derive(Default)]
-#[repr(C)] // With its padding last, a new slot would be built on the stack and then copied.
 pub(crate) struct Seat {
     pub(super) position: Position,
-    /// It is on a shelf, or has not been queued anew since it left one.
-    pub(super) is_stamped: bool,
     /// The account in whose queues it is, or last was. `None` is the root.
     pub(super) account: Option<AccountKey>,
-    /// For `NextFrame`, the frame in which that was true: whole lists move without a visit to their
-    /// tasks, so in any later frame it means `Ready`. On a shelf, its number in the order of holding.
+    /// The shelf that it is on, or from which it got the running turn.
+    pub(super) shelf: Option<ShelfKey>,
+    /// With a shelf, its number in the order of shelving. Otherwise the first frame that could serve
+    /// it. Whole lists move without a visit to their tasks, so from then `NextFrame` means `Ready`.
     pub(super) stamp: u32,
 }
 
 impl Seat {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_out(&self) -> bool {
-        self.position == Position::Out
+        matches!(self.position, Position::Out)
     }
 
-    #[inline(always)]
+    #[inline]
+    pub(crate) fn is_shelved(&self) -> bool {
+        self.shelf.is_some()
+    }
+
+    #[inline]
     pub(crate) fn account(&self) -> Option<AccountKey> {
         self.account
     }
 
     /// Chooses the account for a task that is out.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn assign(&mut self, account: Option<AccountKey>) {
         debug_assert!(self.is_out());
-        self.account = account;
+        (self.account, self.shelf) = (account, None);
     }
 
-    pub(crate) fn park(&mut self) {
+    /// For a task that goes to a `position` outside the lanes.
+    pub(crate) fn leave_for(&mut self, position: Position) {
         debug_assert!(self.is_out());
-        self.position = Position::Parked;
+        (self.position, self.shelf) = (position, None);
     }
 
-    pub(crate) fn unpark(&mut self) {
-        debug_assert_eq!(self.position, Position::Parked);
-        self.position = Position::Out;
+    /// Undoes `leave_for`, and says where the task was.
+    pub(crate) fn come_back(&mut self) -> Position {
+        std::mem::take(&mut self.position)
     }
 }
 
@@ -81,4 +84,6 @@ impl Seat {
 pub(crate) trait Seated: Linked<Queued> {
     fn seat(&self) -> &Seat;
     fn seat_mut(&mut self) -> &mut Seat;
+    /// The low bits of the frame of its last step, or else of the one in which it was made.
+    fn last_frame(&self) -> u32;
 }

@@ -166,8 +166,11 @@ fn instant_takes_over_from_a_counter_that_stands_still_or_keeps_changing_its_rat
         let mut game = Game::new(&machine, STEP);
         for _ in 0..50 {
             machine.megahertz.set(rng.u64(fastest / 4..=fastest));
-            game.sound_frames(1, 0);
+            // Until it is caught out, the counter makes steps seem to vary, and room is kept for that.
+            let frame = game.frame();
+            assert!(frame.took <= BUDGET && frame.worked >= BUDGET - LEASE, "{frame:?}");
         }
+        game.sound_frames(10, 0);
         assert!(game.runs_on_instant(), "up to {fastest} MHz");
     }
 }

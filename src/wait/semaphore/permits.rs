@@ -10,7 +10,9 @@ use std::task::Waker;
 
 use crate::base::Priority;
 use crate::base::collections::{Arena, Key};
+use crate::core::Core;
 use crate::core::groups::node::GroupNode;
+use crate::core::priorities::Link;
 use crate::core::tasks::followers::{Follow, News};
 use crate::core::turn::gate::wake;
 
@@ -75,20 +77,28 @@ impl Queue {
     }
 }
 
-pub(super) struct Permits(RefCell<Queue>);
+pub(super) struct Permits {
+    queue: RefCell<Queue>,
+    /// What waiters lend passes through this to the holders, on the executor that used it last.
+    link: RefCell<Option<Link>>,
+}
 
 impl Permits {
     pub(super) fn new(free: usize) -> Self {
-        Self(RefCell::new(Queue { free, ..Queue::default() }))
+        Self { queue: RefCell::new(Queue { free, ..Queue::default() }), link: RefCell::default() }
+    }
+
+    pub(super) fn with_link<R>(&self, core: &Rc<Core>, then: impl FnOnce(&Link) -> R) -> R {
+        then(Link::relay(&mut self.link.borrow_mut(), core))
     }
 
     pub(super) fn available(&self) -> usize {
-        let queue = self.0.borrow();
+        let queue = self.queue.borrow();
         queue.free - queue.called.len()
     }
 
     fn change<R>(&self, change: impl FnOnce(&mut Queue) -> R) -> R {
-        let (mut queue, mut wakers) = (self.0.borrow_mut(), Vec::new());
+        let (mut queue, mut wakers) = (self.queue.borrow_mut(), Vec::new());
         let result = change(&mut queue);
         queue.call_best(&mut wakers);
         drop(queue);
@@ -98,7 +108,7 @@ impl Permits {
 
     /// For a permit that is available, or for a called waiter that is about to be removed.
     pub(super) fn take(&self) {
-        self.0.borrow_mut().free -= 1;
+        self.queue.borrow_mut().free -= 1;
     }
 
     pub(super) fn give_back(&self) {
@@ -107,7 +117,7 @@ impl Permits {
 
     /// Numbers a waiter, which is not queued yet.
     pub(super) fn add(&self) -> WaiterKey {
-        let mut queue = self.0.borrow_mut();
+        let mut queue = self.queue.borrow_mut();
         queue.arrivals += 1;
         let order = (0, queue.arrivals);
         queue.waiters.insert(Waiter { order, group: None, waker: None })
@@ -128,7 +138,7 @@ impl Permits {
             // It is being polled, so it needs no wake if it is called now.
             (waiter.group.replace(group), waiter.waker.take())
         });
-        let mut queue = self.0.borrow_mut();
+        let mut queue = self.queue.borrow_mut();
         let order = queue.waiters[key].order;
         let is_called = queue.called.contains_key(&order);
         if is_called || queue.waiting.contains_key(&order) {
@@ -151,7 +161,7 @@ impl Permits {
 
 impl Follow for Permits {
     fn hear(&self, entry: Key<()>, news: News, wakers: &mut Vec<Waker>) {
-        let (mut queue, key) = (self.0.borrow_mut(), entry.cast());
+        let (mut queue, key) = (self.queue.borrow_mut(), entry.cast());
         match news {
             News::PhaseTurn => return,
             News::Priority(priority) => {

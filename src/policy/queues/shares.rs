@@ -4,8 +4,9 @@
 //! have offered. So a tick does not visit the groups that have nothing to do.
 
 use crate::base::{NEVER, Nanos};
+use crate::policy::Slice;
 
-/// The most that one group can owe, so that a hiccup or a breakpoint is soon forgiven.
+/// The most that one group can run up in turns that it is never refused.
 const MAX_DEBT: Nanos = 32_000_000;
 
 /// The part of the running total that the current tick offers.
@@ -33,6 +34,34 @@ impl Offer {
 
     fn end(self) -> Nanos {
         self.start + self.length
+    }
+}
+
+/// Tells a group's one long turn, which was a shader, a page fault or the OS, from a habit.
+#[derive(Debug, Default)]
+pub(super) struct Hiccups {
+    /// The last turn that was longer than its tick, and until which offer that is remembered.
+    last: Nanos,
+    until: Nanos,
+}
+
+impl Hiccups {
+    /// A long turn is remembered for this many times its length, which is enough for a group with
+    /// a hundredth of the time to pay for it and take another.
+    const MEMORY: Nanos = 128;
+
+    /// What a turn of `cost` is charged: a tick's length at most, unless one like it came lately.
+    #[inline]
+    pub(super) fn discount(&mut self, cost: Nanos, offer: Offer) -> Nanos {
+        let tick = offer.length.max(Slice::DEFAULT);
+        if cost <= tick {
+            return cost;
+        }
+        let usual = if offer.start < self.until { self.last.saturating_mul(2) } else { 0 };
+        let charged = cost.min(usual.max(tick));
+        self.last = cost.min(u32::MAX.into());
+        self.until = offer.start.saturating_add(charged.saturating_mul(Self::MEMORY));
+        charged
     }
 }
 
@@ -75,7 +104,7 @@ impl Floor {
 
     /// Time that the group would have had anyway, by `its_turn`, puts it at most a tick ahead.
     pub(super) fn charge(&mut self, cost: Nanos, its_turn: bool, offer: Offer) {
-        let lead = if its_turn { offer.length } else { self.span(MAX_DEBT) };
+        let lead = if its_turn { offer.length } else { self.span(cost.max(MAX_DEBT)) };
         let later = self.had_until.saturating_add(self.span(cost));
         self.had_until = self.had_until.max(later.min(offer.end().saturating_add(lead)));
     }
@@ -124,7 +153,8 @@ impl Cap {
     pub(super) fn charge(&mut self, cost: Nanos, offer: Offer) {
         if self.share < 1.0 {
             self.settle(offer);
-            self.left = self.left.saturating_sub_unsigned(cost).max(-MAX_DEBT.cast_signed());
+            let limit = i64::try_from(cost.max(MAX_DEBT)).unwrap_or(i64::MAX);
+            self.left = self.left.saturating_sub_unsigned(cost).max(-limit);
         }
     }
 
@@ -164,7 +194,7 @@ mod tests {
         let offer = ticks.next().unwrap();
         cap.charge(500, offer);
         assert_eq!([cap.left(offer), cap.left(offer.then(0))], [None, Some(0)]);
-        cap.charge(NEVER, offer);
+        (0..100).for_each(|_| cap.charge(MAX_DEBT, offer));
         assert_eq!(cap.left(ticks.nth(64_000).unwrap()), Some(500), "a debt is bounded");
     }
 

@@ -5,13 +5,16 @@ use std::ops::{Index, IndexMut};
 use crate::base::Priority;
 
 /// Why a task is ready. Within a priority, earlier reasons go first, up to a share of the time.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Reason {
     /// The frame that it waited for has come.
     Frame,
     /// Something else that it waited for has happened.
+    #[default]
     Woken,
-    /// It is new, or has more work than its slice holds.
+    /// It has not started. Tasks with an endless slice stay here, in the order they came.
+    New,
+    /// It has more work than its slice holds.
     Round,
 }
 
@@ -21,55 +24,59 @@ pub(crate) enum Reason {
 pub(crate) enum Lane {
     HighFrame,
     HighWoken,
+    HighNew,
     HighRound,
     NormalFrame,
     NormalWoken,
+    NormalNew,
     NormalRound,
     LowFrame,
     LowWoken,
+    LowNew,
     LowRound,
 }
 
 impl Lane {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::HighFrame,
         Self::HighWoken,
+        Self::HighNew,
         Self::HighRound,
         Self::NormalFrame,
         Self::NormalWoken,
+        Self::NormalNew,
         Self::NormalRound,
         Self::LowFrame,
         Self::LowWoken,
+        Self::LowNew,
         Self::LowRound,
     ];
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(priority: Priority, reason: Reason) -> Self {
-        match (priority, reason) {
-            (Priority::Critical | Priority::High, Reason::Frame) => Self::HighFrame,
-            (Priority::Critical | Priority::High, Reason::Woken) => Self::HighWoken,
-            (Priority::Critical | Priority::High, Reason::Round) => Self::HighRound,
-            (Priority::Normal, Reason::Frame) => Self::NormalFrame,
-            (Priority::Normal, Reason::Woken) => Self::NormalWoken,
-            (Priority::Normal, Reason::Round) => Self::NormalRound,
-            (Priority::Low, Reason::Frame) => Self::LowFrame,
-            (Priority::Low, Reason::Woken) => Self::LowWoken,
-            (Priority::Low, Reason::Round) => Self::LowRound,
-        }
+        Self::ALL[usize::from(priority.rank().saturating_sub(1)) * 4 + reason as usize]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn priority(self) -> Priority {
-        [Priority::High, Priority::Normal, Priority::Low][self as usize / 3]
+        [Priority::High, Priority::Normal, Priority::Low][self as usize / 4]
     }
 
     #[inline]
     pub(crate) fn reason(self) -> Reason {
-        match self {
-            Self::HighFrame | Self::NormalFrame | Self::LowFrame => Reason::Frame,
-            Self::HighWoken | Self::NormalWoken | Self::LowWoken => Reason::Woken,
-            Self::HighRound | Self::NormalRound | Self::LowRound => Reason::Round,
-        }
+        [Reason::Frame, Reason::Woken, Reason::New, Reason::Round][self as usize % 4]
+    }
+
+    /// The lane that counts this one's wait for the overdue step. New tasks share the round lane's,
+    /// or work that is starved would get twice the steps while some of it has not started.
+    #[inline]
+    pub(in crate::policy) fn waits_as(self) -> Self {
+        Self::ALL[self as usize | (self as usize >> 1 & 1)]
+    }
+
+    pub(super) fn with_same_wait(self) -> LaneSet {
+        let with = if self as usize % 4 < 2 { self as usize } else { self as usize ^ 1 };
+        LaneSet(1 << self as usize | 1 << with)
     }
 }
 
@@ -77,22 +84,22 @@ impl Lane {
 pub(crate) struct LaneSet(u16);
 
 impl LaneSet {
-    #[inline(always)]
+    #[inline]
     pub(super) fn insert(&mut self, lane: Lane) {
         self.0 |= 1 << lane as u16;
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn remove(&mut self, lane: Lane) {
         self.0 &= !(1 << lane as u16);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -102,18 +109,24 @@ impl LaneSet {
         self.0 & (1 << lane as u16) != 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
+    /// [`Lane::waits_as`], for each.
+    pub(super) fn waits_as(self) -> Self {
+        const NEW: u16 = 0b0100_0100_0100;
+        Self(self.0 & !NEW | (self.0 & NEW) << 1)
+    }
+
     /// The lane that is served first.
-    #[inline(always)]
+    #[inline]
     pub(super) fn first(self) -> Option<Lane> {
         Lane::ALL.get(self.0.trailing_zeros() as usize).copied()
     }
@@ -133,25 +146,19 @@ impl FromIterator<Lane> for LaneSet {
 
 /// One `T` for each lane.
 #[derive(Default)]
-pub(super) struct PerLane<T>([T; 9]);
-
-impl<T> PerLane<T> {
-    pub(super) fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter()
-    }
-}
+pub(super) struct PerLane<T>([T; 12]);
 
 impl<T> Index<Lane> for PerLane<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, lane: Lane) -> &T {
         &self.0[lane as usize]
     }
 }
 
 impl<T> IndexMut<Lane> for PerLane<T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, lane: Lane) -> &mut T {
         &mut self.0[lane as usize]
     }
@@ -165,6 +172,17 @@ mod tests {
     fn a_lane_is_its_priority_and_its_reason() {
         assert_eq!(Lane::ALL.map(|lane| Lane::new(lane.priority(), lane.reason())), Lane::ALL);
         assert_eq!(Lane::new(Priority::Critical, Reason::Woken), Lane::HighWoken);
+    }
+
+    #[test]
+    fn only_new_tasks_share_a_wait_with_another_lane() {
+        for lane in Lane::ALL {
+            let round = Lane::new(lane.priority(), Reason::Round);
+            assert_eq!(lane.waits_as(), if lane.reason() == Reason::New { round } else { lane });
+            let same = Lane::ALL.into_iter().filter(|it| it.waits_as() == lane.waits_as());
+            assert_eq!(lane.with_same_wait(), same.collect());
+            assert!(lane.with_same_wait().waits_as().iter().eq([lane.waits_as()]));
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //!
 //! Earlier lanes go first. But a lane that they leave waiting earns credit for the time that they
 //! use, and spends that ahead of them in the next tick. So it gets an eighth of the time at least.
+//! While an earlier lane has a backlog, the others earn this even if they are empty for the moment.
 
 use crate::base::Nanos;
 
@@ -19,28 +20,39 @@ pub(super) struct Precedence {
     credit: PerLane<i64>,
     /// The lanes that may have some of their `credit` left.
     owed: LaneSet,
+    /// Those whose `credit` is not zero.
+    unsettled: LaneSet,
+    /// By priority, the last frame in which the round lane was found empty. New tasks from no later
+    /// have jumped no queue, and this is their time in this tick.
+    round_empty_in: [u32; 3],
+    in_order: [Nanos; 3],
 }
 
 impl Precedence {
-    #[inline(always)]
-    pub(super) fn charge(&mut self, lane: Lane, cost: Nanos) {
+    /// Charges a turn of a task that has waited `since` a frame.
+    #[inline]
+    pub(super) fn charge(&mut self, lane: Lane, cost: Nanos, since: u32) {
         self.used[lane] = self.used[lane].wrapping_add(cost);
+        let priority = lane as usize / 4;
+        if lane.reason() == Reason::New
+            && self.round_empty_in[priority].wrapping_sub(since).cast_signed() >= 0
+        {
+            self.in_order[priority] = self.in_order[priority].wrapping_add(cost);
+        }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn owes_none_of(&self, lanes: LaneSet) -> bool {
         !self.owed.meets(lanes)
     }
 
     /// The one of the `open` lanes that goes ahead of `first`, and for how long.
     pub(super) fn ahead_of(&mut self, first: Lane, open: LaneSet) -> Option<(Lane, Nanos)> {
-        for lane in self.owed.iter() {
+        let owed = self.owed;
+        for lane in open.iter().filter(|&lane| owed.contains(lane)) {
             match self.credit[lane].unsigned_abs().saturating_sub(self.used[lane]) {
                 0 => self.owed.remove(lane),
-                left if lane != first
-                    && lane.priority() == first.priority()
-                    && open.contains(lane) =>
-                {
+                left if lane != first && lane.priority() == first.priority() => {
                     return Some((lane, left));
                 }
                 _ => {}
@@ -49,35 +61,36 @@ impl Precedence {
         None
     }
 
-    /// `settle` for a tick that has left no work in any lane.
-    pub(super) fn settle_idle(&mut self, length: Nanos) {
-        if self.credit.iter().all(|&credit| credit == 0) {
-            self.used = PerLane::default();
-        } else {
-            self.settle(length, |_| false);
-        }
-    }
-
-    /// Ends a tick that was `length` long. `waiting` says which lanes it left work in.
-    pub(super) fn settle(&mut self, length: Nanos, waiting: impl Fn(Lane) -> bool) {
+    /// Ends a tick that was `length` long, and left work in the `waiting` lanes.
+    pub(super) fn settle(&mut self, length: Nanos, waiting: LaneSet, frame: u32) {
         let signed = |time: Nanos| i64::from(u32::try_from(time).unwrap_or(u32::MAX));
-        let mut earlier: Nanos = 0;
-        for lane in Lane::ALL {
-            if lane.reason() == Reason::Frame {
-                earlier = 0;
+        let (used, in_order) = (std::mem::take(&mut self.used), std::mem::take(&mut self.in_order));
+        for (priority, lanes) in Lane::ALL.chunks(4).enumerate() {
+            if !waiting.contains(lanes[3]) {
+                self.round_empty_in[priority] = frame;
             }
-            let (before, used) = (self.credit[lane], std::mem::take(&mut self.used[lane]));
-            let earned = earlier / LEAD;
-            earlier = earlier.saturating_add(used);
-            if before == 0 && !waiting(lane) {
+            if !waiting.union(self.unsettled).meets(lanes.iter().copied().collect()) {
                 continue;
             }
-            // Time that a lane gets in the usual order puts it in no debt.
-            let least = if before > 0 { -signed(length) } else { before };
-            let most = if waiting(lane) { signed(length / 4) } else { 0 };
-            let credit = (before + signed(earned) - signed(used)).clamp(least, most);
-            self.credit[lane] = credit;
-            if credit > 0 { self.owed.insert(lane) } else { self.owed.remove(lane) }
+            let (mut earlier, mut is_behind): (Nanos, _) = (0, false);
+            for &lane in lanes {
+                is_behind |= waiting.contains(lane);
+                let before = self.credit[lane];
+                // Time that a lane gets in the usual order puts it in no debt.
+                let least = if before > 0 { -signed(length) } else { before };
+                let most = if is_behind { signed(length / 4) } else { 0 };
+                let credit =
+                    (before + signed(earlier / LEAD) - signed(used[lane])).clamp(least, most);
+                let in_order = if lane.reason() == Reason::New { in_order[priority] } else { 0 };
+                earlier = earlier.saturating_add(used[lane].wrapping_sub(in_order));
+                self.credit[lane] = credit;
+                if credit > 0 {
+                    self.owed.insert(lane)
+                } else {
+                    self.owed.remove(lane)
+                }
+                if credit != 0 { self.unsettled.insert(lane) } else { self.unsettled.remove(lane) }
+            }
         }
     }
 }
@@ -93,8 +106,8 @@ mod tests {
         used: &[(Lane, Nanos)],
         waiting: &[Lane],
     ) -> Option<(Lane, Nanos)> {
-        used.iter().for_each(|&(lane, cost)| it.charge(lane, cost));
-        it.settle(2_000, |lane| waiting.contains(&lane));
+        used.iter().for_each(|&(lane, cost)| it.charge(lane, cost, 1));
+        it.settle(2_000, waiting.iter().copied().collect(), 0);
         it.ahead_of(NormalFrame, all())
     }
 
@@ -112,7 +125,7 @@ mod tests {
             (&[(NormalFrame, 700), (NormalRound, 60)], NormalRound, Some((NormalRound, 40))),
             (&[(NormalFrame, 700), (NormalRound, 100)], NormalRound, None),
             (&[(NormalFrame, 7_000)], NormalRound, Some((NormalRound, 500))),
-            (&[(NormalFrame, 700)], NormalFrame, None),
+            (&[(NormalFrame, 700)], NormalFrame, Some((NormalWoken, 100))),
             (&[(HighRound, 700)], NormalRound, None),
             (&[(LowFrame, 700)], LowRound, None),
         ] {

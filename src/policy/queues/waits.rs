@@ -32,30 +32,30 @@ impl<T> Default for Wait<T> {
     }
 }
 
-pub(crate) struct Overdue<T> {
+pub(super) struct Waits<T> {
     waits: PerLane<Wait<T>>,
     /// The lanes whose wait may be other than a new one.
     in_use: LaneSet,
     tickets: u64,
 }
 
-impl<T> Default for Overdue<T> {
+impl<T> Default for Waits<T> {
     fn default() -> Self {
         Self { waits: PerLane::default(), in_use: LaneSet::default(), tickets: 0 }
     }
 }
 
-impl<T> Overdue<T> {
+impl<T> Waits<T> {
     #[inline]
     fn wait(&mut self, lane: Lane) -> &mut Wait<T> {
-        self.in_use.insert(lane);
-        &mut self.waits[lane]
+        self.in_use.insert(lane.waits_as());
+        &mut self.waits[lane.waits_as()]
     }
 
     /// Notes that `task` has made a step.
-    #[inline(always)]
-    pub(crate) fn served(&mut self, lane: Lane, task: Key<T>) {
-        let wait = &mut self.waits[lane];
+    #[inline]
+    pub(super) fn served(&mut self, lane: Lane, task: Key<T>) {
+        let wait = &mut self.waits[lane.waits_as()];
         if wait.watch.as_ref().is_none_or(|watch| watch.task == task) {
             (wait.frames, wait.watch) = (0, None);
         }
@@ -63,7 +63,7 @@ impl<T> Overdue<T> {
 
     /// Notes that `task`, whose last step was in frame `since`, has not had its step, with `room`
     /// left in the tick. The lane watches the one that has gone without for longest.
-    pub(crate) fn passed_over(&mut self, lane: Lane, task: Key<T>, since: u32, room: Nanos) {
+    pub(super) fn passed_over(&mut self, lane: Lane, task: Key<T>, since: u32, room: Nanos) {
         match &mut self.wait(lane).watch {
             Some(watch) if watch.task == task => watch.room = watch.room.max(room),
             Some(watch) if since.wrapping_sub(watch.since).cast_signed() >= 0 => {}
@@ -71,27 +71,33 @@ impl<T> Overdue<T> {
         }
     }
 
-    /// The watched task, and the room in which it did not fit.
-    pub(crate) fn watched(&self, lane: Lane) -> Option<(Key<T>, Nanos)> {
-        self.waits[lane].watch.as_ref().map(|watch| (watch.task, watch.room))
+    /// The watched task, and the frame of its last step.
+    pub(super) fn watched(&self, lane: Lane) -> Option<(Key<T>, u32)> {
+        self.waits[lane.waits_as()].watch.as_ref().map(|watch| (watch.task, watch.since))
     }
 
-    /// Ends the watch on a task that has left the lane. The wait goes on.
-    pub(crate) fn unwatch(&mut self, lane: Lane) {
-        self.waits[lane].watch = None;
+    /// The most room in which `task` has not fitted, if it is the watched one.
+    pub(super) fn room_of(&self, lane: Lane, task: Key<T>) -> Option<Nanos> {
+        self.waits[lane.waits_as()].watch.as_ref().filter(|it| it.task == task).map(|it| it.room)
+    }
+
+    /// Ends any watch on `task`. The wait goes on.
+    pub(super) fn unwatch(&mut self, lane: Lane, task: Key<T>) {
+        self.waits[lane.waits_as()].watch.take_if(|watch| watch.task == task);
     }
 
     /// For a lane that has nothing that could take a step.
-    pub(crate) fn reset(&mut self, lane: Lane) {
-        self.waits[lane] = Wait::default();
+    pub(super) fn reset(&mut self, lane: Lane) {
+        self.waits[lane.waits_as()] = Wait::default();
     }
 
     /// Ends the wait of each lane that is not `occupied`. Its priority's wait goes on in another lane,
     /// if one has work.
     #[inline]
-    pub(crate) fn end_idle_waits(&mut self, occupied: LaneSet) {
+    pub(super) fn end_idle(&mut self, occupied: LaneSet) {
+        let occupied = occupied.waits_as();
         for lane in self.in_use.without(occupied).iter() {
-            let frames = std::mem::take(&mut self.waits[lane]).frames;
+            let frames = std::mem::take(&mut self.waits[lane.waits_as()]).frames;
             self.in_use.remove(lane);
             if let Some(heir) = occupied.iter().find(|heir| heir.priority() == lane.priority()) {
                 let wait = self.wait(heir);
@@ -100,34 +106,39 @@ impl<T> Overdue<T> {
         }
     }
 
-    /// Counts a frame that begins with work in `lane`.
-    pub(crate) fn count_frame(&mut self, lane: Lane) {
-        let wait = self.wait(lane);
-        wait.frames = wait.frames.max(std::mem::take(&mut wait.carried)).saturating_add(1);
+    /// Counts a frame that begins with work in the `occupied` lanes. Returns those that are waiting.
+    pub(super) fn count_frame(&mut self, occupied: LaneSet) -> LaneSet {
+        self.end_idle(occupied);
+        for lane in occupied.waits_as().iter() {
+            let wait = self.wait(lane);
+            wait.frames = wait.frames.max(std::mem::take(&mut wait.carried)).saturating_add(1);
+        }
+        self.in_use
     }
 
     /// Keeps up to `frames` of the wait for a queue that this frame's overdue step leaves waiting.
-    pub(crate) fn carry(&mut self, lane: Lane, frames: u32) {
-        self.wait(lane).carried = self.waits[lane].frames.min(frames);
+    pub(super) fn carry(&mut self, lane: Lane, frames: u32) {
+        self.wait(lane).carried = self.waits[lane.waits_as()].frames.min(frames);
     }
 
     /// Makes `lane` overdue again in the next frame.
-    pub(crate) fn renew(&mut self, lane: Lane) {
+    pub(super) fn renew(&mut self, lane: Lane) {
         self.wait(lane).frames = u32::MAX;
     }
 
     /// The next lane in line, of those that had waited for `frames` frames when this one began. A lane
     /// joins at the back, so a task that moves from lane to lane cannot keep getting ahead.
-    pub(crate) fn next(&mut self, frames: u32) -> Option<Lane> {
+    pub(super) fn next(&mut self, frames: u32) -> Option<Lane> {
         for lane in self.in_use.iter() {
-            let wait = &mut self.waits[lane];
+            let wait = &mut self.waits[lane.waits_as()];
             self.tickets += 1;
             wait.ticket = (wait.frames > frames).then(|| wait.ticket.unwrap_or(self.tickets));
         }
-        let in_line = self.in_use.iter().filter(|&lane| self.waits[lane].ticket.is_some());
-        let lane = in_line.min_by_key(|&lane| self.waits[lane].ticket)?;
+        let in_line =
+            self.in_use.iter().filter(|&lane| self.waits[lane.waits_as()].ticket.is_some());
+        let lane = in_line.min_by_key(|&lane| self.waits[lane.waits_as()].ticket)?;
         self.tickets += 1;
-        self.waits[lane].ticket = Some(self.tickets);
+        self.waits[lane.waits_as()].ticket = Some(self.tickets);
         Some(lane)
     }
 }
@@ -141,10 +152,10 @@ mod tests {
 
     #[test]
     fn overdue_lanes_take_the_step_in_rotation() {
-        let (mut overdue, lanes) = (Overdue::<()>::default(), [HighRound, NormalFrame, LowRound]);
+        let (mut waits, lanes) = (Waits::<()>::default(), [HighRound, NormalFrame, LowRound]);
         let mut frame = || {
-            lanes.into_iter().for_each(|lane| overdue.count_frame(lane));
-            overdue.next(1)
+            waits.count_frame(lanes.into_iter().collect());
+            waits.next(1)
         };
         assert_eq!(frame(), None);
         assert_eq!([(); 6].map(|()| frame().unwrap()), *lanes.repeat(2));
@@ -152,37 +163,37 @@ mod tests {
 
     #[test]
     fn only_the_task_that_has_gone_without_for_longest_ends_the_wait() {
-        let (mut overdue, b, c) = (Overdue::default(), A.next(), A.next().next());
-        overdue.count_frame(LowRound);
+        let (mut waits, b, c) = (Waits::default(), A.next(), A.next().next());
+        waits.count_frame([LowRound].into_iter().collect());
         for (task, since, room) in [(A, 1, 90), (b, u32::MAX, 10), (c, u32::MAX, 80), (b, 0, 30)] {
-            overdue.passed_over(LowRound, task, since, room);
+            waits.passed_over(LowRound, task, since, room);
         }
-        overdue.passed_over(LowRound, b, 0, 20);
-        assert_eq!(overdue.watched(LowRound), Some((b, 30)));
-        overdue.served(LowRound, A);
-        assert_eq!(overdue.next(0), Some(LowRound));
-        overdue.served(LowRound, b);
-        assert_eq!((overdue.next(0), overdue.watched(LowRound)), (None, None));
+        waits.passed_over(LowRound, b, 0, 20);
+        assert_eq!(waits.room_of(LowRound, b), Some(30));
+        waits.served(LowRound, A);
+        assert_eq!(waits.next(0), Some(LowRound));
+        waits.served(LowRound, b);
+        assert_eq!((waits.next(0), waits.watched(LowRound)), (None, None));
     }
 
     #[test]
     fn a_lane_that_has_emptied_leaves_its_wait_to_its_own_priority_only() {
-        let mut overdue = Overdue::<()>::default();
-        [HighWoken, NormalFrame].into_iter().for_each(|lane| overdue.renew(lane));
-        overdue.end_idle_waits([NormalRound, LowRound].into_iter().collect());
-        assert_eq!([overdue.next(8), overdue.next(8)], [Some(NormalRound); 2]);
-        overdue.end_idle_waits(LaneSet::default());
-        assert_eq!(overdue.next(0), None);
+        let mut waits = Waits::<()>::default();
+        [HighWoken, NormalFrame].into_iter().for_each(|lane| waits.renew(lane));
+        waits.end_idle([NormalRound, LowRound].into_iter().collect());
+        assert_eq!([waits.next(8), waits.next(8)], [Some(NormalRound); 2]);
+        waits.end_idle(LaneSet::default());
+        assert_eq!(waits.next(0), None);
     }
 
     #[test]
     fn the_wait_outlives_a_task_that_leaves() {
-        let mut overdue = Overdue::default();
-        overdue.passed_over(LowRound, A, 0, 0);
-        overdue.renew(LowRound);
-        overdue.unwatch(LowRound);
-        assert_eq!((overdue.next(8), overdue.watched(LowRound)), (Some(LowRound), None));
-        overdue.reset(LowRound);
-        assert_eq!(overdue.next(0), None);
+        let mut waits = Waits::default();
+        waits.passed_over(LowRound, A, 0, 0);
+        waits.renew(LowRound);
+        waits.unwatch(LowRound, A);
+        assert_eq!((waits.next(8), waits.watched(LowRound)), (Some(LowRound), None));
+        waits.reset(LowRound);
+        assert_eq!(waits.next(0), None);
     }
 }
