@@ -107,7 +107,9 @@ fn a_loop_that_follows_next_tick_ends_each_sleep_on_time_in_few_frames() {
             assert!(frames <= most_frames, "{frames} frames at scale {scale}");
         }
         assert!(level.is_empty() && frames > 1);
-        assert!((game.clock.now() - start).abs_diff(ms(10_000).div_f64(scale)) < us(1));
+        // A timer is due a millionth before its length has passed.
+        let due = (ms(10_000) - us(10)).div_f64(scale);
+        assert!((game.clock.now() - start).abs_diff(due) < us(1));
     }
 }
 
