@@ -4,5 +4,6 @@ mod branches;
 mod fused;
 mod line;
 mod mixing;
+mod skipped;
 #[path = "../support/mod.rs"]
 mod support;
