@@ -123,3 +123,34 @@ fn a_sleeping_task_takes_at_most_400_bytes_with_its_share_of_a_group() {
     assert!(bytes <= 400, "{bytes}");
     assert_eq!(game.frame().polls, 0);
 }
+
+#[test]
+fn groups_with_shares_that_come_and_go_leave_nothing_behind() {
+    for (minimum, maximum) in [(0.01, 1.0), (0.0, 0.2)] {
+        let (mut game, mut groups) = (Game::new(), std::collections::VecDeque::new());
+        let mut round = || {
+            let group = game.group();
+            group.set_min_share(minimum);
+            group.set_max_share(maximum);
+            game.per_frame(&group.spawner(), us(1));
+            groups.push_back(group);
+            groups.drain(..groups.len().saturating_sub(5));
+            game.frame();
+        };
+        assert_eq!(growth(5_000, &mut round).0, 0, "from {minimum} to {maximum}");
+    }
+}
+
+#[test]
+fn a_label_for_each_instance_takes_bounded_memory() {
+    let (mut game, mut instances) = (Game::new(), 100_000..);
+    let mut round = || {
+        for instance in instances.by_ref().take(100) {
+            let label = framewise::Label::new(format!("bullet {instance}"));
+            game.spawner().with_label(&label).spawn(yield_now()).detach();
+        }
+        game.frame();
+    };
+    growth(100, &mut round);
+    assert_eq!(growth(300, &mut round).0, 0);
+}
