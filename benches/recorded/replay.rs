@@ -84,7 +84,7 @@ impl Scheduler {
     pub const PLAIN_QUEUE: Self = Self::Queue { margin: Duration::ZERO };
 
     /// The queue with the least margin, to a microsecond, that is late in at most 1% of this
-    /// recording's frames. No game could know it beforehand. Where over 1% of the steps are longer
+    /// recording's frames. No game could know it beforehand. Where about 1% of the steps are longer
     /// than the budget, that margin is all of it, and the queue does nothing.
     pub fn best_margin(recording: &Recording) -> Self {
         let queue = |micros| Self::Queue { margin: Duration::from_micros(micros) };
