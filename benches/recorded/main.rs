@@ -119,10 +119,16 @@ fn read_folder(folder: &str) -> Result<Vec<Load>, String> {
     if loads.is_empty() { Err(format!("{folder} has no `.txt` recordings")) } else { Ok(loads) }
 }
 
-const HEADINGS: [&str; 3] = ["framewise", "a plain queue", "a queue with the best fixed margin"];
+const HEADINGS: [&str; 4] =
+    ["framewise", "framewise with sizes", "a plain queue", "a queue with the best fixed margin"];
 
 fn schedulers(recording: &Recording) -> [Scheduler; HEADINGS.len()] {
-    [Scheduler::Framewise, Scheduler::PLAIN_QUEUE, Scheduler::best_margin(recording)]
+    [
+        Scheduler::Framewise,
+        Scheduler::FramewiseSized,
+        Scheduler::PLAIN_QUEUE,
+        Scheduler::best_margin(recording),
+    ]
 }
 
 fn on_the_real_clock(recording: &Recording) -> [Outcome; HEADINGS.len()] {

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use framewise::{Executor, ManualClock, yield_if_needed};
+use framewise::{Executor, ManualClock, yield_if_needed, yield_sized};
 
 pub const BUDGET: Duration = Duration::from_millis(2);
 /// Before each frame, new tasks take the place of those that have ended.
@@ -26,7 +26,6 @@ const LONGEST_STEP: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
-    #[allow(dead_code, reason = "no scheduler is told sizes yet")]
     pub size: usize,
     pub cost: Duration,
 }
@@ -76,6 +75,8 @@ impl Recording {
 pub enum Scheduler {
     /// Tasks from one line, which await `yield_if_needed` before each step.
     Framewise,
+    /// The same with `yield_sized`.
+    FramewiseSized,
     /// Takes one step of each task in turn, while more than `margin` of the budget is left.
     Queue { margin: Duration },
 }
@@ -155,6 +156,7 @@ impl Stage {
 enum Runner {
     Framewise {
         executor: Executor,
+        sized: bool,
     },
     /// Each task is queued with the number of its next step.
     Queue {
@@ -166,11 +168,15 @@ enum Runner {
 impl Runner {
     fn spawn(&mut self, steps: Rc<[Step]>, stage: &Rc<Stage>) {
         match self {
-            Self::Framewise { executor } => {
-                let stage = stage.clone();
+            Self::Framewise { executor, sized } => {
+                let (stage, sized) = (stage.clone(), *sized);
                 let task = async move {
                     for &step in steps.iter() {
-                        yield_if_needed().await;
+                        if sized {
+                            yield_sized(step.size).await;
+                        } else {
+                            yield_if_needed().await;
+                        }
                         stage.take(step);
                     }
                     stage.end_task();
@@ -217,7 +223,10 @@ impl Replay {
             Clock::Real => (Executor::builder(), REAL_TOLERANCE),
         };
         let runner = match scheduler {
-            Scheduler::Framewise => Runner::Framewise { executor: builder.build() },
+            Scheduler::Framewise | Scheduler::FramewiseSized => Runner::Framewise {
+                executor: builder.build(),
+                sized: scheduler == Scheduler::FramewiseSized,
+            },
             Scheduler::Queue { margin } => Runner::Queue { tasks: VecDeque::new(), margin },
         };
         let stage = Rc::new(Stage {
