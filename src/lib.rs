@@ -30,10 +30,11 @@
 //!
 //! # Words
 //!
-//! - A **tick** is one call of `run_until`, `run_for`, `resume_until`, `run_phase`, `flush` or
-//!   `flush_until`.
+//! - A **tick** is one call of `run_until`, `run_for`, `resume_until`, `resume_while`,
+//!   `run_phase`, `flush` or `flush_until`.
 //! - A **frame** begins with each `run_until` or `run_for`.
-//! - A **task** is a future on the executor's thread. A **job** is a closure on a worker.
+//! - A **task** is a future on the executor's thread. A **job** is a closure or an `async fn` on
+//!   a worker.
 //! - A **step** is a task's work between two framewise awaits. It cannot be interrupted.
 //! - A **turn** is one poll of a task, and may hold many steps.
 //!
@@ -42,7 +43,7 @@
 //! | to | use |
 //! | --- | --- |
 //! | drive the executor | [`Executor`], [`Builder`], [`Pacer`] |
-//! | start work | [`spawn()`], [`spawn_blocking`], [`Spawner`], [`Remote`] |
+//! | start work | [`spawn()`], [`spawn_blocking`], [`spawn_job`], [`Spawner`], [`Remote`] |
 //! | split work up | [`yield_if_needed`], [`yield_sized`], [`yield_frame`], [`yield_now`], [`for_each_paced`], [`paced`] |
 //! | say who gets the time | [`Priority`], [`Group::set_min_share`], [`expedite`], [`Semaphore`] |
 //! | wait for a time | [`sleep`], [`sleep_until`], [`timeout`], [`interval`], [`frames`], [`tween`] |
@@ -80,8 +81,8 @@ pub use base::label::Label;
 pub use base::loan::Loan;
 pub use base::{Instant, Priority};
 pub use drive::{Builder, Executor};
-pub use handle::{Group, Job, Remote, RemoteTask, Spawner, Task, spawn, spawn_blocking};
-pub use pool::work::job_cancelled;
+pub use handle::{Group, Job, Remote, RemoteTask, Spawner, Task, spawn, spawn_blocking, spawn_job};
+pub use pool::interest::job_cancelled;
 pub use report::costs::CostTable;
 pub use report::frame::{FrameReport, SlowPoll};
 pub use report::info::{TaskInfo, TaskState};

@@ -1,4 +1,4 @@
-//! The manual: a [`guide`], [`recipes`] and the [`contract`]. This module holds no code.
+//! The manual: a [`guide`], [`recipes`], a page on [`jobs`], and the [`contract`]. This module holds no code.
 //!
 //! # Other pages
 //!
@@ -22,6 +22,7 @@ macro_rules! shown {
             #[doc = concat!(
                 "[contract]: crate::manual::contract\n",
                 "[guide]: crate::manual::guide\n",
+                "[jobs]: crate::manual::jobs\n",
                 "[recipes]: crate::manual::recipes\n",
                 "[engines]: crate::manual#other-pages\n",
                 "[examples]: crate::manual#other-pages\n",
@@ -48,6 +49,7 @@ macro_rules! tested {
 shown! {
     contract: "docs/contract.md",
     guide: "docs/guide.md",
+    jobs: "docs/jobs.md",
     recipes: "docs/recipes.md",
 }
 

@@ -5,13 +5,38 @@ use std::rc::Rc;
 use super::Core;
 use crate::base::Line;
 use crate::base::scoped::{Scoped, scoped_thread_local};
+use crate::pool::desk::Shift;
 
 scoped_thread_local!(CURRENT: Rc<Core>);
+// The executor whose running task is polling an `async` job, for want of workers.
+scoped_thread_local!(HOST: Rc<Core>);
 
 /// Makes `core` current while `during` runs.
 #[inline]
 pub(crate) fn enter<R>(core: Option<&Rc<Core>>, during: impl FnOnce() -> R) -> R {
     Scoped::set(&CURRENT, core, during)
+}
+
+/// Runs a job's code. It is in no task, wherever it runs, but its yields can find its `host`.
+pub(crate) fn enter_job<R>(host: Option<&Rc<Core>>, during: impl FnOnce() -> R) -> R {
+    Scoped::set(&HOST, host, || enter(None, during))
+}
+
+/// Calls `f` inside the task that is polling an `async` job on this thread, if there is one.
+#[inline]
+pub(crate) fn with_host<R>(f: impl FnOnce(&Rc<Core>) -> R) -> Option<R> {
+    Scoped::with(&HOST, |host| host.map(|core| enter(Some(core), || f(core))))
+}
+
+/// Calls `f` with the executor whose budget the running code has to keep, as a task or as a job.
+#[inline(always)]
+pub(crate) fn with_task_or_host<R>(mut f: impl FnMut(&Rc<Core>) -> R) -> Option<R> {
+    with_task(&mut f).or_else(|| with_host(f))
+}
+
+/// Whether the running code is that of an `async` job.
+pub(crate) fn is_in_job() -> bool {
+    with_host(|_| ()).or_else(|| Shift::with(|_| ())).is_some()
 }
 
 #[inline(always)]
@@ -45,6 +70,11 @@ const SECOND_COPY: &str = "If this is in a task, a dynamic library may have its 
 #[cold]
 #[track_caller]
 pub(crate) fn polled_outside_task(name: &str, at: Line) -> ! {
+    assert!(
+        !is_in_job(),
+        "`{name}` from {at} was polled in a job, which has no frames or game time; await it in the \
+         task that awaits the job. A job can yield, and await other crates' futures"
+    );
     panic!(
         "`{name}` from {at} was polled outside a framewise task; await it in a future given to \
          `Executor::spawn` or `Executor::block_on`. {SECOND_COPY}"
@@ -54,5 +84,9 @@ pub(crate) fn polled_outside_task(name: &str, at: Line) -> ! {
 #[cold]
 #[track_caller]
 pub(crate) fn called_outside_task(name: &str, fix: &str) -> ! {
+    assert!(
+        !is_in_job(),
+        "`{name}` was called in a job, which is no task; call it in the task that awaits the job"
+    );
     panic!("`{name}` was called outside a framewise task; {fix}. {SECOND_COPY}")
 }

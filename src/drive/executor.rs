@@ -89,6 +89,15 @@ impl Executor {
         self.spawner.spawn_blocking(job)
     }
 
+    /// Queues a job that can give way; see [`Spawner::spawn_job`].
+    #[track_caller]
+    pub fn spawn_job<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce() -> T + Send + 'static,
+    ) -> Job<T> {
+        self.spawner.spawn_job(job)
+    }
+
     /// Creates a group with no parent.
     #[track_caller]
     pub fn group(&self) -> Group {
@@ -152,6 +161,31 @@ impl Executor {
         .1
     }
 
+    /// Like [`resume_until`](Self::resume_until), but waits for workers and other threads when
+    /// nothing is ready. This is for a result that is needed in this frame.
+    ///
+    /// It returns when `condition` is false, at the deadline, or when no job is outstanding and
+    /// nothing is ready. The condition is checked between turns, so keep it cheap. On WebAssembly it
+    /// never waits. Under a manual clock it waits no longer, in real time, than that clock has left.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut executor = framewise::Executor::new();
+    /// let mut collider = executor.spawn_blocking(|| vec![0.0_f32; 256]);
+    /// executor.resume_while(executor.now() + Duration::from_millis(8), || !collider.is_finished());
+    /// if let Some(collider) = collider.try_take() {
+    ///     // the player can land on it in this frame
+    /// }
+    /// ```
+    pub fn resume_while(
+        &mut self,
+        deadline: Instant,
+        condition: impl FnMut() -> bool,
+    ) -> FrameReport {
+        let (core, limit) = (self.core(), Limit::until(self.core(), deadline));
+        Tick::run(core, TickKind::Resume, limit, None, |tick| tick.resume_while(condition)).1
+    }
+
     /// Gives one turn to each task that is waiting for `phase`, by priority, and runs nothing else.
     ///
     /// It begins no frame. Waiters that do not fit before `deadline` go first within their priority
@@ -190,7 +224,8 @@ impl Executor {
     ///
     /// # Panics
     ///
-    /// On WebAssembly, if it would have to wait for an external pool.
+    /// On WebAssembly, if it would have to wait for an external pool, or for a job that awaits another
+    /// crate's future.
     #[track_caller]
     pub fn flush(&mut self) {
         flush::flush(self.core(), Limit::lasting(self.core(), Duration::MAX));

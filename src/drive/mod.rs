@@ -6,8 +6,10 @@ mod chores;
 mod executor;
 mod flush;
 mod phase;
+mod resume;
 mod shutdown;
 mod tick;
+mod waiting;
 
 pub use builder::Builder;
 pub use executor::Executor;

@@ -205,7 +205,7 @@ impl<'a, 'g> Tick<'a, 'g> {
 
     /// Does what goes ahead of the next turn. Says whether more may, and notes if it `has_chores`.
     #[inline(never)]
-    fn attend(&mut self, has_chores: &mut bool) -> bool {
+    pub(super) fn attend(&mut self, has_chores: &mut bool) -> bool {
         self.report_failures();
         let chores_lead;
         (*has_chores, chores_lead) = self.keep_up_with_chores();

@@ -13,12 +13,13 @@ use crate::core::jobs::table::{JobKey, JobSlot};
 use crate::core::tasks::slot::Options;
 use crate::core::turn::gate::{Cause, Gate};
 use crate::core::{Core, current};
-use crate::pool::work::Work;
+use crate::pool::work::{Start, Work};
 
-/// Owns a closure that runs on a worker, and gives its result. **Dropping it cancels the job.**
+/// Owns a closure or an `async fn` that runs on a worker, and gives its result. **Dropping it cancels the job.**
 ///
 /// The result becomes visible only inside a tick. A cancelled job that has not started never runs,
-/// and one that has can ask [`job_cancelled`](crate::job_cancelled).
+/// and one that has can ask [`job_cancelled`](crate::job_cancelled). One from
+/// [`spawn_job`](crate::spawn_job) ends at its next yield, or at once if it is waiting.
 ///
 /// ```
 /// # let mut executor = framewise::Executor::new();
@@ -47,12 +48,7 @@ pub struct Job<T> {
 }
 
 impl<T> Job<T> {
-    pub(crate) fn start(
-        core: &Rc<Core>,
-        options: &Options,
-        at: Line,
-        job: impl FnOnce() -> T + Send + 'static,
-    ) -> Self
+    pub(crate) fn start(core: &Rc<Core>, options: &Options, at: Line, job: impl Start<T>) -> Self
     where
         T: Send + 'static,
     {
@@ -78,6 +74,30 @@ impl<T> Job<T> {
         self
     }
 
+    /// Keeps `guard` until the job has really ended or will never start, even if this handle is
+    /// dropped first. The guard stays on this thread, and is dropped inside a tick, or with the
+    /// executor.
+    ///
+    /// A [`Permit`](crate::Permit) in a task is given back when the task is cancelled, though its job
+    /// may still be running. One that the job holds limits the jobs that really run.
+    ///
+    /// ```
+    /// use framewise::{Executor, Semaphore, spawn_blocking};
+    ///
+    /// let decoders = Semaphore::new(2);
+    /// Executor::new().block_on(async {
+    ///     let permit = decoders.acquire().await;
+    ///     let pixels = spawn_blocking(|| vec![0_u8; 4_096]).holding(permit).await;
+    ///     assert_eq!((pixels.len(), decoders.available()), (4_096, 2));
+    /// });
+    /// ```
+    pub fn holding<G: 'static>(self, guard: G) -> Self {
+        if let Some(key) = self.key {
+            self.core.hold(key, Box::new(guard));
+        }
+        self
+    }
+
     /// Returns whether a tick has received the job's result.
     pub fn is_finished(&self) -> bool {
         self.key.is_none_or(|key| self.core.read_job(key, JobSlot::is_done))
@@ -96,7 +116,8 @@ impl<T> Job<T> {
         Some(result.map_or_else(|payload| panic::resume_unwind(payload), self.unpack))
     }
 
-    /// Moves the job in the queue, if it has not started.
+    /// Moves the job in the queue, if it has not started. One from [`spawn_job`](crate::spawn_job)
+    /// that has started gives way by its new priority.
     pub fn set_priority(&self, priority: Priority) {
         if let Some(key) = self.key {
             self.core.set_job_priority(key, priority);

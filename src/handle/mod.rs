@@ -9,5 +9,5 @@ mod task;
 pub use group::Group;
 pub use job::Job;
 pub use remote::{Remote, RemoteTask};
-pub use spawner::{Spawner, spawn, spawn_blocking};
+pub use spawner::{Spawner, spawn, spawn_blocking, spawn_job};
 pub use task::Task;

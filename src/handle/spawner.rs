@@ -16,6 +16,7 @@ use crate::base::{Line, Priority};
 use crate::core::tasks::slot::Options;
 use crate::core::{Core, current};
 use crate::policy::Slice;
+use crate::pool::work::{Async, Blocking};
 use crate::report::costs::CostTable;
 use crate::time::clock::nanos;
 
@@ -200,7 +201,27 @@ impl Spawner {
         &self,
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Job<T> {
-        Job::start(&self.core, &self.options, self.spawn_line(), job)
+        Job::start(&self.core, &self.options, self.spawn_line(), Blocking(job))
+    }
+
+    /// Queues a job that can give way: an `async fn` that could also run as a task.
+    ///
+    /// The closure is called on a worker, so its future need not be `Send`. At
+    /// [`yield_if_needed`](crate::yield_if_needed), [`yield_sized`](crate::yield_sized),
+    /// [`yield_now`](crate::yield_now), [`paced`](crate::paced) and
+    /// [`for_each_paced`](crate::for_each_paced), queued jobs of a higher priority go first, and a
+    /// cancelled job ends. It can await other crates' futures, and its worker runs other jobs
+    /// meanwhile. With no workers it runs in slices, inside the budget.
+    ///
+    /// A job has no frames and no game time, so framewise's other waits panic in it, with or without
+    /// workers. In all else it is like [`spawn_blocking`](Self::spawn_blocking); see
+    /// [jobs](crate::manual::jobs).
+    #[track_caller]
+    pub fn spawn_job<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce() -> T + Send + 'static,
+    ) -> Job<T> {
+        Job::start(&self.core, &self.options, self.spawn_line(), Async(job))
     }
 
     /// Returns the executor's [cost table](crate::Executor::cost_table). This also works inside a tick.
@@ -280,4 +301,33 @@ pub fn spawn_blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'stati
         "use `Executor::spawn_blocking` or a `Spawner` there",
     )
     .spawn_blocking(job)
+}
+
+/// Queues a job that can give way, from inside a task; see [`Spawner::spawn_job`].
+///
+/// ```
+/// use framewise::{spawn_job, yield_if_needed};
+///
+/// async fn checksum(chunks: Vec<Vec<u8>>) -> u32 {
+///     let mut sum = 0;
+///     for chunk in chunks {
+///         sum += chunk.into_iter().map(u32::from).sum::<u32>();
+///         yield_if_needed().await; // urgent jobs go first here
+///     }
+///     sum
+/// }
+///
+/// # framewise::Executor::new().block_on(async {
+/// let chunks = vec![vec![1; 256]; 64];
+/// assert_eq!(spawn_job(async move || checksum(chunks).await).await, 16_384);
+/// # });
+/// ```
+///
+/// # Panics
+///
+/// Outside a task.
+#[track_caller]
+pub fn spawn_job<T: Send + 'static>(job: impl AsyncFnOnce() -> T + Send + 'static) -> Job<T> {
+    Spawner::of_running_task("spawn_job", "use `Executor::spawn_job` or a `Spawner` there")
+        .spawn_job(job)
 }

@@ -2,7 +2,9 @@
 
 mod background;
 pub(crate) mod crew;
+pub(crate) mod desk;
 pub(crate) mod fence;
+pub(crate) mod interest;
 mod linger;
 pub(crate) mod queue;
 pub(crate) mod threads;

@@ -6,6 +6,9 @@ use std::mem;
 use crate::base::{PerPriority, Priority};
 use crate::pool::work::Work;
 
+/// Worse than the rank of any priority.
+pub(super) const NO_RANK: u8 = Priority::ALL.len() as u8;
+
 /// Which jobs a worker takes.
 #[derive(Clone, Copy)]
 pub(super) enum Role {
@@ -20,6 +23,11 @@ impl Role {
             Self::General => &Priority::ALL,
             Self::Reserved => &[Priority::Critical, Priority::High],
         }
+    }
+
+    /// The best rank that it does not take.
+    pub(super) fn bar(self) -> u8 {
+        self.priorities().len() as u8
     }
 }
 
@@ -81,17 +89,15 @@ impl<K: Copy> Queue<K> {
         removed
     }
 
-    pub(super) fn take_best(&mut self, role: Role) -> Option<(Priority, Work<K>)> {
-        role.priorities().iter().find_map(|&p| Some((p, self.jobs[p].pop_first()?.1)))
+    pub(super) fn take_best(&mut self, role: Role) -> Option<Work<K>> {
+        role.priorities().iter().find_map(|&p| Some(self.jobs[p].pop_first()?.1))
     }
 
     /// Takes the job with this serial number or, if that has gone, the one that would run last.
-    pub(super) fn take_or_worst(&mut self, serial: u64) -> Option<(Priority, Work<K>)> {
-        let own = Priority::ALL.into_iter().find_map(|p| Some((p, self.remove(p, serial)?)));
+    pub(super) fn take_or_worst(&mut self, serial: u64) -> Option<Work<K>> {
+        let own = Priority::ALL.into_iter().find_map(|p| self.remove(p, serial));
         own.or_else(|| {
-            let last = |p| Some((p, *self.jobs[p].last_key_value()?.0));
-            let (priority, serial) = Priority::ALL.into_iter().rev().find_map(last)?;
-            Some((priority, self.remove(priority, serial)?))
+            Priority::ALL.into_iter().rev().find_map(|p| Some(self.jobs[p].pop_last()?.1))
         })
     }
 
@@ -114,16 +120,30 @@ impl<K: Copy> Queue<K> {
         Some(role)
     }
 
+    /// The rank of the best job that no idle worker is coming for.
+    pub(super) fn unattended(&self) -> u8 {
+        let [mut general, mut reserved] = self.idle.each_ref().map(Idle::coming);
+        let is_unattended = |priority: &Priority| {
+            let waiting = self.jobs[*priority].len();
+            let covered =
+                if priority.rank() < Role::Reserved.bar() { waiting.min(reserved) } else { 0 };
+            reserved -= covered;
+            general.checked_sub(waiting - covered).map(|left| general = left).is_none()
+        };
+        Priority::ALL.into_iter().find(is_unattended).map_or(NO_RANK, Priority::rank)
+    }
+
     pub(super) fn fall_asleep(&mut self, role: Role) {
         self.idle[role as usize].asleep += 1;
     }
 
-    /// Whether a sleeping worker should get up. Any of the role may answer a call.
-    pub(super) fn answer_call(&mut self, role: Role) -> bool {
+    /// Whether a sleeping worker should get up: for a call, which any of the role may answer, or
+    /// because it `has_reason` of its own.
+    pub(super) fn get_up(&mut self, role: Role, has_reason: bool) -> bool {
         let idle = &mut self.idle[role as usize];
         if idle.called > 0 {
             idle.called -= 1;
-        } else if self.closed {
+        } else if has_reason {
             idle.asleep -= 1;
         } else {
             return false;

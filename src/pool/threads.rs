@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::PoisonError;
-// Only a hint, so the loom models need not see it.
-use std::sync::atomic::{AtomicUsize, Ordering};
+// Only hints, so the loom models need not see them.
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
+use std::task::Waker;
 
 use crate::base::Priority;
-use crate::base::sync::{Condvar, Mutex, MutexGuard, lock, thread};
+use crate::base::sync::{Condvar, HAS_THREADS, Mutex, MutexGuard, lock, thread};
 use crate::pool::crew::{Crew, Staffing};
+use crate::pool::desk::Desk;
 use crate::pool::linger::Linger;
-use crate::pool::queue::{Queue, Role};
+use crate::pool::queue::{NO_RANK, Queue, Role};
 use crate::pool::work::Work;
 use crate::report::recorder::Worker;
 use crate::time::clock::{Clock, WorkerClock};
@@ -41,22 +43,38 @@ struct Shared<K> {
     calls: [Condvar; 2],
     /// Changes when the queue is worth another look, for a worker that lingers without the lock.
     news: Apart<AtomicUsize>,
+    /// A copy of [`Queue::unattended`], for yields. If it is too good, the next choice mends it.
+    unattended: Arc<AtomicU8>,
     clock: WorkerClock,
     reply: Box<dyn Fn(Priority, Work<K>) + Send + Sync>,
 }
 
-impl<K: Copy> Shared<K> {
+/// Says whose a job is.
+pub(crate) trait Key: Copy + Send + Sync + 'static {}
+
+impl<K: Copy + Send + Sync + 'static> Key for K {}
+
+impl<K: Key> Shared<K> {
     fn lock(&self) -> Locked<'_, K> {
         lock(&self.queue.0)
     }
 
-    fn run(&self, (priority, work): (Priority, Work<K>), worker: Worker) {
-        (self.reply)(priority, work.run(&self.clock, worker));
+    fn run_closure(&self, work: Work<K>, worker: &Worker) {
+        work.run(&mut None, Waker::noop(), &self.clock, worker);
+        self.reply(work);
+    }
+
+    fn reply(&self, work: Work<K>) {
+        (self.reply)(work.interest().priority(), work);
     }
 
     /// Ends a change to the jobs, and wakes a worker if one is needed.
     fn release(&self, mut queue: Locked<'_, K>) {
-        let called = queue.call();
+        let (called, unattended) = (queue.call(), queue.unattended());
+        // Running jobs read it at every yield, and a store would take its cache line from them.
+        if self.unattended.load(Ordering::Relaxed) != unattended {
+            self.unattended.store(unattended, Ordering::Relaxed);
+        }
         drop(queue);
         if let Some(role) = called {
             self.calls[role as usize].notify_one();
@@ -70,61 +88,97 @@ impl<K: Copy> Shared<K> {
         self.news.0.store(self.news.0.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed);
     }
 
-    /// Runs jobs until the queue is closed, and has none left for `role`.
-    fn serve(&self, role: Role, worker: Worker) {
+    /// Runs jobs until the queue is closed, and has none left for `role`. An external pool's thread
+    /// comes with a `first` job, and leaves as soon as all that it has begun are over.
+    fn serve(self: &Arc<Self>, role: Role, worker: &Worker, first: Option<Work<K>>) {
+        let (mut desk, is_visiting) = (self.desk(role), first.is_some());
+        first.into_iter().for_each(|work| desk.add(work, None));
         let (mut linger, mut just_ran) = (Linger::default(), false);
         let mut queue = self.lock();
-        loop {
-            if let Some(job) = queue.take_best(role) {
+        while !(is_visiting && desk.is_empty()) {
+            if desk.is_rung() {
+                self.release(queue);
+                desk.answer();
+                queue = self.lock();
+            }
+            let bar = desk.bar();
+            let goes_first = bar.is_none_or(|bar| queue.unattended() < bar);
+            let queued = goes_first.then(|| queue.take_best(role)).flatten();
+            if queued.is_some() || bar.is_some() {
                 // A reserved worker may be coming for this job, and cannot take the one behind it.
                 self.release(queue);
-                self.run(job, worker.clone());
+                match queued {
+                    Some(work) if work.interest().is_async() => desk.add(work, None),
+                    Some(work) => self.run_closure(work, worker),
+                    None => desk
+                        .resume(&self.clock, worker)
+                        .into_iter()
+                        .for_each(|work| self.reply(work)),
+                }
                 (queue, just_ran) = (self.lock(), true);
-            } else if queue.closed {
-                return;
+            } else if queue.closed && (desk.is_empty() || !HAS_THREADS) {
+                break;
             } else if just_ran && linger.is_worth_a_try() && queue.start_lingering(role) {
                 let seen = self.news.0.load(Ordering::Relaxed);
                 drop(queue);
-                linger.wait_for(|| self.news.0.load(Ordering::Relaxed) != seen);
+                linger.wait_for(|| self.news.0.load(Ordering::Relaxed) != seen || desk.is_rung());
                 (queue, just_ran) = (self.lock(), false);
                 queue.stop_lingering(role);
             } else {
-                (queue, just_ran) = (self.sleep(queue, role), false);
+                (queue, just_ran) = (self.sleep(queue, role, &desk), false);
             }
         }
     }
 
-    fn sleep<'a>(&self, mut queue: Locked<'a, K>, role: Role) -> Locked<'a, K> {
+    fn desk(self: &Arc<Self>, role: Role) -> Desk<K> {
+        // A waker can outlive the executor, and must keep nothing of it.
+        let shared = Arc::downgrade(self);
+        Desk::new(role, self.unattended.clone(), move || {
+            let Some(shared) = shared.upgrade() else { return };
+            // The thread keeps the lock from its last look at the desk until it sleeps.
+            drop(shared.lock());
+            shared.calls[role as usize].notify_all();
+        })
+    }
+
+    fn sleep<'a>(&self, mut queue: Locked<'a, K>, role: Role, desk: &Desk<K>) -> Locked<'a, K> {
         queue.fall_asleep(role);
-        while !queue.answer_call(role) {
+        loop {
+            let has_reason = (queue.closed && desk.is_empty()) || !desk.doze();
+            if queue.get_up(role, has_reason) {
+                return queue;
+            }
             queue = self.calls[role as usize].wait(queue).unwrap_or_else(PoisonError::into_inner);
         }
-        queue
     }
 }
 
 /// What an external pool is given for each job: the right to run the best job in the queue. So
 /// priorities and cancellation hold, in whatever order that pool works.
-struct Voucher<K: Copy> {
+struct Voucher<K: Key> {
     shared: Option<Arc<Shared<K>>>,
     /// That of the job it was made for.
     serial: u64,
 }
 
-impl<K: Copy> Voucher<K> {
+impl<K: Key> Voucher<K> {
     fn redeem(mut self) {
         let Some(shared) = self.shared.take() else { return };
         let mut queue = shared.lock();
         queue.vouchers -= 1;
         let next = queue.take_best(Role::General);
         drop(queue);
-        if let Some(job) = next {
-            shared.run(job, Worker::this_thread());
+        match next {
+            Some(work) if work.interest().is_async() => {
+                shared.serve(Role::General, &Worker::this_thread(), Some(work));
+            }
+            Some(work) => shared.run_closure(work, &Worker::this_thread()),
+            None => {}
         }
     }
 }
 
-impl<K: Copy> Drop for Voucher<K> {
+impl<K: Key> Drop for Voucher<K> {
     /// An unused voucher may leave a job that nobody will run. That job fails rather than hangs.
     fn drop(&mut self) {
         let Some(shared) = self.shared.take() else { return };
@@ -135,8 +189,8 @@ impl<K: Copy> Drop for Voucher<K> {
         }
         let lost = queue.take_or_worst(self.serial);
         drop(queue);
-        if let Some((priority, work)) = lost {
-            (shared.reply)(priority, work.lose());
+        if let Some(work) = lost {
+            shared.reply(work.lose("the external pool dropped this job without running it"));
         }
     }
 }
@@ -147,7 +201,7 @@ pub(crate) struct Pool<K> {
     external: Option<Submit>,
 }
 
-impl<K: Copy + Send + Sync + 'static> Pool<K> {
+impl<K: Key> Pool<K> {
     /// Starts the workers. Returns `None` if there are none, because none were asked for or the OS
     /// would start none. Every job that is not withdrawn leads to exactly one call of `reply`.
     pub(crate) fn start(
@@ -159,13 +213,15 @@ impl<K: Copy + Send + Sync + 'static> Pool<K> {
             queue: Apart(Mutex::new(Queue::new())),
             calls: [Condvar::new(), Condvar::new()],
             news: Apart(AtomicUsize::new(0)),
+            unattended: Arc::new(AtomicU8::new(NO_RANK)),
             clock: clock.for_workers(),
             reply: Box::new(reply),
         });
         let (workers, external) = match runner {
             Runner::Own(asked) => {
                 let shared = shared.clone();
-                let workers = crew.start(asked, move |role, worker| shared.serve(role, worker));
+                let workers =
+                    crew.start(asked, move |role, worker| shared.serve(role, &worker, None));
                 crew.warn(Staffing::Own { asked, started: workers.len() });
                 (workers, None)
             }
@@ -185,9 +241,9 @@ impl<K: Copy + Send + Sync + 'static> Pool<K> {
     pub(crate) fn submit(&self, priority: Priority, serial: u64, work: Work<K>) {
         let mut queue = self.shared.lock();
         queue.insert(priority, serial, work);
-        let Some(submit) = &self.external else { return self.shared.announce(queue) };
-        queue.vouchers += 1;
-        drop(queue);
+        queue.vouchers += usize::from(self.external.is_some());
+        self.shared.announce(queue);
+        let Some(submit) = &self.external else { return };
         let voucher = Voucher { shared: Some(self.shared.clone()), serial };
         submit(Box::new(move || voucher.redeem()));
     }
@@ -220,7 +276,7 @@ impl<K: Copy + Send + Sync + 'static> Pool<K> {
         self.shared.calls.iter().for_each(Condvar::notify_all);
         if self.external.is_some() {
             // That pool may be stopping too, so it cannot be relied on to start anything.
-            self.shared.serve(Role::General, Worker::this_thread());
+            self.shared.serve(Role::General, &Worker::this_thread(), None);
         }
         for worker in self.workers.take() {
             // A worker catches every panic of a job, so there is nothing to pass on.

@@ -1,91 +1,98 @@
-//! One job's closure, on whichever thread runs it.
+//! One job's closure or future, on whichever thread runs it.
 
 use std::any::Any;
+use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::mem;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
 
-use crate::base::Nanos;
 use crate::base::error::{Payload, TaskError, catch, dispose};
-use crate::base::scoped::{Scoped, scoped_thread_local};
-use crate::base::sync::{AtomicU8, Ordering};
+use crate::base::{Nanos, Priority};
+use crate::pool::desk::Shift;
 use crate::pool::fence::Fence;
+use crate::pool::interest::Interest;
 use crate::report::recorder::Worker;
 use crate::report::spans::JobSpans;
 use crate::time::clock::JobClock;
 
-scoped_thread_local!(RUNNING: Interest);
+/// How many of the runs of one job are kept for the trace.
+const MOST_RUNS: usize = 256;
 
-/// Returns whether the job that is running on this thread has been cancelled.
-///
-/// A long job can check this and return early: nobody will see its result. It is `false` outside a
-/// job, and in a job that is detached or [must finish](crate::Job::must_finish).
-///
-/// ```
-/// # let mut executor = framewise::Executor::new();
-/// let job = executor.spawn_blocking(|| {
-///     (0..1_000).take_while(|_| !framewise::job_cancelled()).count()
-/// });
-/// assert_eq!(executor.block_on(job), 1_000);
-/// ```
-pub fn job_cancelled() -> bool {
-    Scoped::with(&RUNNING, |interest| interest.is_some_and(|i| i.has(Interest::CANCELLED)))
+/// The future of an `async` job that has begun and is not over. It stays on its thread.
+pub(crate) type Rest = Option<Pin<Box<dyn Future<Output = Box<dyn Any>>>>>;
+
+/// What a job does: a call that gives its result, or else sets a future that will.
+pub(crate) trait Start<T>: Send + 'static {
+    const IS_ASYNC: bool;
+
+    fn start(self, rest: &mut Rest) -> Option<T>;
 }
 
-/// Whether anybody still wants a job, and whether it is over. It guards no other data, so relaxed
-/// ordering is enough.
-pub(crate) struct Interest(AtomicU8);
+pub(crate) struct Blocking<F>(pub(crate) F);
 
-impl Interest {
-    const DETACHED: u8 = 1;
-    const CANCELLED: u8 = 2;
-    const OVER: u8 = 4;
-    const KEEP: u8 = 8;
+impl<T, F: FnOnce() -> T + Send + 'static> Start<T> for Blocking<F> {
+    const IS_ASYNC: bool = false;
 
-    pub(crate) fn keep(&self) {
-        self.mark(Self::KEEP);
-    }
-
-    pub(crate) fn detach(&self) {
-        self.mark(Self::DETACHED);
-    }
-
-    pub(crate) fn cancel(&self) {
-        self.mark(Self::CANCELLED);
-    }
-
-    /// Whether the job has run, so that its reply is on its way.
-    pub(crate) fn is_over(&self) -> bool {
-        self.has(Self::OVER)
-    }
-
-    fn mark(&self, flag: u8) {
-        self.0.fetch_or(flag, Ordering::Relaxed);
-    }
-
-    fn has(&self, flags: u8) -> bool {
-        self.0.load(Ordering::Relaxed) & flags != 0
+    fn start(self, _: &mut Rest) -> Option<T> {
+        Some(self.0())
     }
 }
 
-/// A job's closure and then its result, with their types erased.
+pub(crate) struct Async<F>(pub(crate) F);
+
+impl<T: 'static, F: AsyncFnOnce() -> T + Send + 'static> Start<T> for Async<F> {
+    const IS_ASYNC: bool = true;
+
+    fn start(self, rest: &mut Rest) -> Option<T> {
+        *rest = Some(Box::pin(async move {
+            let mut future = pin!(self.0());
+            let poll = |cx: &mut Context<'_>| loop {
+                let polled = future.as_mut().poll(cx);
+                if !Shift::goes_again() || polled.is_ready() {
+                    return polled;
+                }
+            };
+            Box::new(poll_fn(poll).await) as Box<dyn Any>
+        }));
+        None
+    }
+}
+
+/// A job's start and then its result, with their types erased.
 ///
 /// Panics are caught, and the thread-local is set, behind the erasure. That code is compiled with
 /// the closure, so it also works for a dynamic library that has its own copy of this crate.
 trait Body: Send {
-    fn call(&mut self, interest: &Interest) -> Result<(), Payload>;
-    /// Drops whichever of the two it holds, and returns the failure if that panics.
-    fn clear(&mut self) -> Option<TaskError>;
+    /// Leaves no `rest` once the job is over.
+    fn advance(&mut self, rest: &mut Rest, waker: &Waker, of: &Interest) -> Result<(), Payload>;
+    /// Drops whatever there is of the job, and returns the failure if that panics.
+    fn clear(&mut self, rest: Rest) -> Option<TaskError>;
     /// The `Option` that holds the result.
     fn result(&mut self) -> &mut dyn Any;
 }
 
-impl<F: FnOnce() -> T + Send, T: Send + 'static> Body for (Option<F>, Option<T>) {
-    fn call(&mut self, interest: &Interest) -> Result<(), Payload> {
-        catch(|| Scoped::set(&RUNNING, Some(interest), || self.1 = self.0.take().map(|job| job())))
+impl<S: Start<T>, T: Send + 'static> Body for (Option<S>, Option<T>) {
+    fn advance(&mut self, rest: &mut Rest, waker: &Waker, of: &Interest) -> Result<(), Payload> {
+        let advance = || {
+            if let Some(job) = self.0.take() {
+                self.1 = job.start(rest);
+            }
+            if S::IS_ASYNC
+                && let Some(mut future) = rest.take()
+            {
+                match future.as_mut().poll(&mut Context::from_waker(waker)) {
+                    Poll::Ready(result) => self.1 = result.downcast().ok().map(|result| *result),
+                    Poll::Pending => *rest = Some(future),
+                }
+            }
+        };
+        catch(|| of.enter(advance))
     }
 
-    fn clear(&mut self) -> Option<TaskError> {
-        dispose((self.0.take(), self.1.take()))
+    fn clear(&mut self, rest: Rest) -> Option<TaskError> {
+        dispose((self.0.take(), self.1.take(), rest))
     }
 
     fn result(&mut self) -> &mut dyn Any {
@@ -103,8 +110,8 @@ pub(crate) enum Outcome {
     Panic(Payload),
     /// Nobody wanted the result, so it is gone. Dropping it may have failed.
     Unwanted(Option<TaskError>),
-    /// An external pool dropped the job without running it.
-    Lost,
+    /// Nobody can run it to its end, for this reason.
+    Lost(&'static str),
 }
 
 /// Where and when a job ran.
@@ -114,17 +121,40 @@ pub(crate) struct Run {
     pub(crate) worker: Worker,
 }
 
+/// All the runs of a job. A closure has one, which needs no allocation.
+#[derive(Default)]
+pub(crate) struct Runs {
+    pub(crate) busy: Nanos,
+    earlier: VecDeque<Run>,
+    last: Option<Run>,
+}
+
+impl Runs {
+    fn add(&mut self, run: Run) {
+        self.busy += run.end.saturating_sub(run.start);
+        if self.earlier.len() + 1 == MOST_RUNS {
+            self.earlier.pop_front();
+        }
+        self.earlier.extend(self.last.replace(run));
+    }
+
+    /// The most recent ones, oldest first.
+    pub(crate) fn recent(self) -> impl Iterator<Item = Run> {
+        self.earlier.into_iter().chain(self.last)
+    }
+}
+
 /// What goes with a job.
-pub(crate) struct Label {
+pub(crate) struct Papers {
     /// The group and the serial number of the task that submitted it.
     pub(crate) fence: Option<(Arc<Fence>, u64)>,
     pub(crate) span: JobSpans,
 }
 
 struct Contents<B: ?Sized> {
-    label: Label,
+    papers: Papers,
     outcome: Outcome,
-    run: Option<Run>,
+    runs: Runs,
     body: B,
 }
 
@@ -151,15 +181,20 @@ impl<K> Receipt<K> {
 }
 
 impl<K: Copy> Work<K> {
-    pub(crate) fn new<T: Send + 'static>(
+    pub(crate) fn new<T: Send + 'static, S: Start<T>>(
         key: K,
-        label: Label,
-        job: impl FnOnce() -> T + Send + 'static,
+        priority: Priority,
+        papers: Papers,
+        job: S,
     ) -> Self {
-        let contents =
-            Contents { label, outcome: Outcome::NotStarted, run: None, body: (Some(job), None) };
-        let interest = Interest(AtomicU8::new(0));
-        Self(Arc::new(Parcel { key, interest, contents: Mutex::new(contents) }))
+        let interest = Interest::new(S::IS_ASYNC, priority);
+        let (outcome, runs, body) = (Outcome::NotStarted, Runs::default(), (Some(job), None));
+        let contents = Mutex::new(Contents { papers, outcome, runs, body });
+        Self(Arc::new(Parcel { key, interest, contents }))
+    }
+
+    pub(crate) fn interest(&self) -> &Interest {
+        &self.0.interest
     }
 
     pub(crate) fn key(&self) -> K {
@@ -174,22 +209,65 @@ impl<K: Copy> Work<K> {
         self.0.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Runs the job, unless it has been cancelled. It never unwinds.
-    pub(crate) fn run(self, clock: &impl JobClock, worker: Worker) -> Self {
-        self.open().run(&self.0.interest, clock, worker);
+    /// Runs the job until it is over or pending, unless it has been cancelled. Says whether it is
+    /// over. It never unwinds.
+    pub(crate) fn run(
+        &self,
+        rest: &mut Rest,
+        waker: &Waker,
+        clock: &impl JobClock,
+        worker: &Worker,
+    ) -> bool {
+        let (interest, mut contents) = (self.interest(), self.open());
+        let Contents { papers: Papers { fence, span }, outcome, runs, body } = &mut *contents;
+        if interest.has(Interest::CANCELLED) {
+            *outcome = Outcome::Unwanted(body.clear(rest.take()));
+            return true;
+        }
+        // It is taken, so that a job that has begun or is queued again gets through.
+        if fence.take().is_some_and(|(fence, task)| fence.stops(task))
+            && !interest.has(Interest::KEEP)
+        {
+            return true;
+        }
+
+        let start = clock.now();
+        // A tracing subscriber is the user's code too.
+        let result = catch(|| {
+            let span = span.next();
+            let _entered = span.enter();
+            body.advance(rest, waker, interest)
+        });
+        let result = result.and_then(|advanced| advanced);
+        let is_over = result.is_err() || rest.is_none();
+        if is_over {
+            interest.mark(Interest::OVER);
+            *outcome = match result {
+                // Dropping the result here keeps its cost out of the frame.
+                Ok(()) if interest.has(Interest::DETACHED | Interest::CANCELLED) => {
+                    Outcome::Unwanted(body.clear(None))
+                }
+                Ok(()) => Outcome::Value,
+                Err(payload) => {
+                    body.clear(rest.take());
+                    Outcome::Panic(payload)
+                }
+            };
+        }
+        runs.add(Run { start, end: clock.now(), worker: worker.clone() });
+        is_over
+    }
+
+    /// Fails the job without running it any further.
+    pub(crate) fn lose(self, why: &'static str) -> Self {
+        self.open().body.clear(None);
+        self.open().outcome = Outcome::Lost(why);
         self
     }
 
-    /// Fails the job without running it.
-    pub(crate) fn lose(self) -> Self {
-        self.open().body.clear();
-        self.open().outcome = Outcome::Lost;
-        self
-    }
-
-    pub(crate) fn take_outcome(&mut self) -> (Outcome, Option<Run>) {
+    pub(crate) fn take_outcome(&mut self) -> (Outcome, Runs) {
         let mut contents = self.open();
-        (mem::take(&mut contents.outcome), contents.run.take())
+        (mem::take(&mut contents.outcome), mem::take(&mut contents.runs))
     }
 
     /// For a job whose outcome was `Value`, and whose closure returns a `T`.
@@ -198,39 +276,5 @@ impl<K: Copy> Work<K> {
         let contents = parcel.contents.get_mut().unwrap_or_else(PoisonError::into_inner);
         let result = contents.body.result().downcast_mut::<Option<T>>();
         result.and_then(Option::take).expect("the job has a result of its type")
-    }
-}
-
-impl Contents<dyn Body> {
-    fn run(&mut self, interest: &Interest, clock: &impl JobClock, worker: Worker) {
-        let Self { label: Label { fence, span }, outcome, run, body } = self;
-        if interest.has(Interest::CANCELLED) {
-            *outcome = Outcome::Unwanted(body.clear());
-            return;
-        }
-        // It is taken, so that a job that is queued again gets through.
-        if fence.take().is_some_and(|(fence, task)| fence.stops(task))
-            && !interest.has(Interest::KEEP)
-        {
-            return;
-        }
-
-        let start = clock.now();
-        // A tracing subscriber is the user's code too.
-        let result = catch(|| {
-            let span = span.next();
-            let _entered = span.enter();
-            body.call(interest)
-        });
-        interest.mark(Interest::OVER);
-        *outcome = match result.and_then(|called| called) {
-            // Dropping the result here keeps its cost out of the frame.
-            Ok(()) if interest.has(Interest::DETACHED | Interest::CANCELLED) => {
-                Outcome::Unwanted(body.clear())
-            }
-            Ok(()) => Outcome::Value,
-            Err(payload) => Outcome::Panic(payload),
-        };
-        *run = Some(Run { start, end: clock.now(), worker });
     }
 }

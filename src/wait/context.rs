@@ -66,10 +66,10 @@ pub fn time_left() -> Duration {
 ///
 /// # Panics
 ///
-/// Outside a task.
+/// Outside a task or a job from [`spawn_job`](crate::spawn_job). On a worker it does nothing.
 #[track_caller]
 pub fn set_label(label: &Label) {
-    if current::with_task(|core| core.set_label(label)).is_none() {
+    if current::with_task_or_host(|core| core.set_label(label)).is_none() && !current::is_in_job() {
         current::called_outside_task("set_label", "use `Spawner::with_label` there");
     }
 }

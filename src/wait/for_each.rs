@@ -1,5 +1,6 @@
 //! A loop over many small items that checks the budget once for each batch of them.
 
+use std::mem;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
@@ -7,6 +8,7 @@ use futures::future::FusedFuture;
 
 use super::debug_wait;
 use crate::base::Nanos;
+use crate::core::current;
 use crate::core::turn::gate::{Cause, Gate};
 
 /// What a batch should cost: enough to hide the check, and too little to matter to a deadline.
@@ -49,7 +51,7 @@ const MAX_BATCH: u32 = 1_024;
 ///
 /// # Panics
 ///
-/// If it is polled outside a task.
+/// If it is polled outside a task or a job from [`spawn_job`](crate::spawn_job).
 #[track_caller]
 pub fn for_each_paced<I: IntoIterator, F: FnMut(I::Item)>(
     items: I,
@@ -78,17 +80,19 @@ impl<I: Iterator, F: FnMut(I::Item)> Future for ForEachPaced<I, F> {
     #[track_caller]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let Self { items, each, gate, batch, done } = self.get_mut();
-        Gate::in_task("for_each_paced", gate.at(), |core| {
-            let mut start = core.now();
-            while !*done {
-                ready!(gate.pass(core, cx, Cause::Plain));
-                *done = visit(items, each, *batch) < *batch;
-                let end = core.now();
-                *batch = next_batch(*batch, end.saturating_sub(start));
-                start = end;
+        let now = || current::with_task_or_host(|core| core.now());
+        let mut start = now();
+        while !*done {
+            ready!(gate.check("for_each_paced", cx, Cause::Plain));
+            *done = visit(items, each, *batch) < *batch;
+            // On a worker a check reads no clock, so the batch stays at one item.
+            if let Some(start) = &mut start
+                && let Some(end) = now()
+            {
+                *batch = next_batch(*batch, end.saturating_sub(mem::replace(start, end)));
             }
-            Poll::Ready(())
-        })
+        }
+        Poll::Ready(())
     }
 }
 

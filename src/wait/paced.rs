@@ -7,6 +7,7 @@ use futures::stream::{FusedStream, Stream};
 use pin_project_lite::pin_project;
 
 use super::debug_wait;
+use crate::core::current;
 use crate::core::turn::gate::{Cause, Gate};
 
 /// Checks the budget before each item of `stream`.
@@ -33,7 +34,7 @@ use crate::core::turn::gate::{Cause, Gate};
 ///
 /// # Panics
 ///
-/// If it is polled outside a task.
+/// If it is polled outside a task or a job from [`spawn_job`](crate::spawn_job).
 #[track_caller]
 pub fn paced<S: Stream>(stream: S) -> Paced<S> {
     Paced { stream, gate: Gate::new(), done: false }
@@ -59,13 +60,14 @@ impl<S: Stream> Stream for Paced<S> {
         if *this.done {
             return Poll::Ready(None);
         }
-        Gate::in_task("paced", this.gate.at(), |core| {
-            ready!(this.gate.pass(core, cx, Cause::Probe));
-            let Poll::Ready(item) = this.stream.poll_next(cx) else { return this.gate.wait(core) };
-            this.gate.commit(core);
-            *this.done = item.is_none();
-            Poll::Ready(item)
-        })
+        ready!(this.gate.check("paced", cx, Cause::Probe));
+        let item = this.stream.poll_next(cx);
+        current::with_task_or_host(|core| match item {
+            Poll::Ready(_) => this.gate.commit(core),
+            Poll::Pending => _ = this.gate.wait::<()>(core),
+        });
+        *this.done = matches!(item, Poll::Ready(None));
+        item
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

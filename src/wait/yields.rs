@@ -29,7 +29,7 @@ use crate::core::turn::gate::{Cause, Gate};
 ///
 /// # Panics
 ///
-/// If it is polled outside a task.
+/// If it is polled outside a task or a job from [`spawn_job`](crate::spawn_job).
 #[inline]
 #[track_caller]
 pub fn yield_if_needed() -> YieldIfNeeded {
@@ -49,11 +49,7 @@ impl Future for YieldIfNeeded {
     #[inline(always)]
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        ready!(Gate::in_task("yield_if_needed", self.gate.at(), |core| self.gate.pass(
-            core,
-            cx,
-            Cause::Plain
-        )));
+        ready!(self.gate.check("yield_if_needed", cx, Cause::Plain));
         self.done = true;
         Poll::Ready(())
     }
@@ -87,7 +83,7 @@ debug_wait!(YieldIfNeeded, gate);
 ///
 /// # Panics
 ///
-/// If it is polled outside a task.
+/// If it is polled outside a task or a job from [`spawn_job`](crate::spawn_job).
 #[inline]
 #[track_caller]
 pub fn yield_sized(size: usize) -> YieldSized {
@@ -109,9 +105,7 @@ impl Future for YieldSized {
     #[track_caller]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let cause = Cause::Sized(self.size);
-        ready!(Gate::in_task("yield_sized", self.gate.at(), |core| self
-            .gate
-            .pass(core, cx, cause)));
+        ready!(self.gate.check("yield_sized", cx, cause));
         self.done = true;
         Poll::Ready(())
     }
@@ -133,7 +127,7 @@ debug_wait!(YieldSized, gate);
 ///
 /// # Panics
 ///
-/// If it is polled outside a task.
+/// If it is polled outside a task or a job from [`spawn_job`](crate::spawn_job).
 #[inline]
 #[track_caller]
 pub fn yield_now() -> YieldNow {
@@ -184,13 +178,17 @@ impl YieldNow {
     #[inline(never)]
     #[track_caller]
     fn poll_slowly(&mut self, cx: &Context<'_>) -> Poll<()> {
-        Gate::in_task("yield_now", self.gate.at(), |core| {
+        let polled = current::with_task_or_host(|core| {
             if self.turn != 0 && self.turn != core.turn_number() {
                 return self.gate.pass(core, cx, Cause::Plain);
             }
             self.turn = core.turn_number();
             self.gate.yield_turn(core, cx)
-        })
+        });
+        match polled {
+            Some(polled) => polled,
+            None => self.gate.give_way("yield_now", cx, true),
+        }
     }
 }
 

@@ -7,8 +7,13 @@ mod support;
 #[path = "../support/workers.rs"]
 mod workers;
 
+mod anywhere;
 mod cancellation;
+mod giving_way;
+mod holding;
 mod order;
 mod pool;
 mod results;
+mod resume_while;
 mod settings;
+mod sliced;

@@ -81,3 +81,15 @@ impl<T> Clone for SharedLog<T> {
         Self(self.0.clone())
     }
 }
+
+/// A game for each place where a job can run: inside ticks, on one worker, and on an external pool
+/// of one thread.
+pub fn everywhere() -> [Game; 3] {
+    let (pool, work) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
+    std::thread::spawn(move || work.into_iter().for_each(|work| work()));
+    [
+        Game::new(),
+        Game::with(|builder| builder.worker_threads(1)),
+        Game::with(|builder| builder.external_pool(move |work| pool.send(work).unwrap())),
+    ]
+}

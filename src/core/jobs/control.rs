@@ -10,7 +10,7 @@ use crate::core::{Core, Service, State, current};
 use crate::pool::work::Work;
 
 impl State {
-    /// Takes a job back from its runner or from the pool, unless it has started.
+    /// Takes a job back from its runner, or from the pool unless it has started there.
     fn take_back(&mut self, core: &Core, key: JobKey) {
         if let Some(runner) = self.jobs.set_runner(key, None) {
             self.cancel(core, runner);
@@ -19,7 +19,7 @@ impl State {
         if let Some(pool) = core.pool.as_ref().filter(|_| job.is_away())
             && let Some(work) = pool.withdraw(job.priority(), job.identity().serial)
         {
-            self.jobs.keep(work);
+            self.jobs.keep(work, None);
         }
     }
 
@@ -64,7 +64,7 @@ impl Core {
     /// Deals with a job that did not start because its task's group was cancelled.
     pub(crate) fn take_fenced(self: &Rc<Self>, work: Work<JobKey>) {
         let (key, mut state) = (work.key(), self.state.borrow_mut());
-        state.jobs.keep(work);
+        state.jobs.keep(work, None);
         let (job, service) = (&state.jobs[key], state.service);
         let owner_remains =
             job.identity().owner.is_some_and(|owner| state.tasks.life_of(owner) != Life::Finished);
@@ -98,7 +98,7 @@ impl Core {
         if let Some(pool) = &self.pool {
             pool.withdraw_all(|key| !jobs[key].must_finish())
                 .into_iter()
-                .for_each(|work| jobs.keep(work));
+                .for_each(|work| jobs.keep(work, None));
         }
         // Every task is about to be cancelled, the runners too.
         let keys: Vec<_> = jobs.iter().map(|(key, _)| key).collect();
@@ -115,12 +115,14 @@ impl Core {
             .map(|(key, job)| (job.priority().rank(), job.identity().serial, key))
             .collect();
         jobs.sort_unstable();
-        let mut last = Vec::new();
+        let (mut last, mut here) = (Vec::new(), Vec::new());
         for &(_, _, key) in &jobs {
             if !state.jobs[key].must_finish() {
                 state.jobs[key].interest().inspect(|interest| interest.cancel());
             } else if self.pool.is_some() {
                 last.extend(state.jobs.send(key));
+            } else {
+                here.extend(state.jobs.bring(key));
             }
         }
         drop(state);
@@ -132,8 +134,9 @@ impl Core {
                 self.run_job_here(key);
             }
         }
-        if let Some(pool) = &self.pool {
-            current::enter(None, || pool.shut_down(last));
+        match &self.pool {
+            Some(pool) => current::enter_job(None, || pool.shut_down(last)),
+            None => self.finish_jobs_here(here),
         }
     }
 }

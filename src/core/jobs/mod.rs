@@ -1,32 +1,34 @@
 //! The course of a job: submitted, run, settled, and taken by its handle.
 
 mod control;
+mod runner;
 pub(crate) mod table;
 
+use std::any::Any;
+use std::mem;
 use std::rc::Rc;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::{Core, Service, current};
+use super::{Core, Service, State, current};
 use crate::base::error::{Payload, TaskError, dispose};
 use crate::base::{Line, NEVER};
-use crate::core::jobs::table::{Identity, JobKey, JobResult, JobSlot};
+use crate::core::jobs::table::{Guards, Identity, JobKey, JobResult, JobSlot};
 use crate::core::tasks::slot::Options;
 use crate::core::turn::gate::wake;
 use crate::policy::Slice;
-use crate::pool::work::{Interest, Label, Outcome, Work};
-use crate::report::recorder::Worker;
+use crate::pool::interest::Interest;
+use crate::pool::work::{Outcome, Papers, Start, Work};
+use crate::report::info::TaskInfo;
 use crate::report::spans;
-
-const LOST: &str = "the external pool dropped this job without running it";
 
 impl Core {
     /// Starts a job. The caller owns its handle, and must end that with `release_job`.
-    pub(crate) fn submit<T: Send + 'static>(
+    pub(crate) fn submit<T: Send + 'static, S: Start<T>>(
         self: &Rc<Self>,
         options: &Options,
         at: Line,
-        job: impl FnOnce() -> T + Send + 'static,
+        job: S,
     ) -> JobKey {
         let state = self.state.borrow();
         let owner = state.turn.task().map(|task| &state.tasks[task]);
@@ -41,9 +43,12 @@ impl Core {
 
         let mut state = self.state.borrow_mut();
         let serial = state.census.next_serial();
-        let identity = Identity { serial, name, at, owner };
-        let work = |key| Work::new(key, Label { fence, span }, job);
-        let key = state.jobs.add(identity, options.priority, work);
+        // A closure is one step, and those of one priority start strictly in order.
+        let slice = if S::IS_ASYNC { options.slice } else { Slice::new(NEVER) };
+        let options = Options { name, slice, group: self.root.clone(), ..options.clone() };
+        let priority = options.priority;
+        let work = |key| Work::new(key, priority, Papers { fence, span }, job);
+        let key = state.jobs.add(Identity { serial, options, at, owner }, work);
         state.census.shrinkage.add();
         let service = state.service;
         drop(state);
@@ -62,46 +67,12 @@ impl Core {
         let Some(pool) = &self.pool else { return self.spawn_runner(key) };
         let Some((priority, serial, work)) = self.state.borrow_mut().jobs.send(key) else { return };
         // An external pool may run it on the spot, and a job is in no task.
-        current::enter(None, || pool.submit(priority, serial, work));
-    }
-
-    /// With no pool, a job is the one step of a hidden task, and is scheduled like any other.
-    fn spawn_runner(self: &Rc<Self>, key: JobKey) {
-        let Some((name, priority, at)) = self.read_job(key, |job| {
-            let Identity { name, at, .. } = job.identity();
-            job.needs_runner().then(|| (name.clone(), job.priority(), *at))
-        }) else {
-            return;
-        };
-        let options = Options {
-            name,
-            label: None,
-            priority,
-            slice: Slice::new(NEVER),
-            group: self.root.clone(),
-        };
-        let core = self.clone();
-        let Ok((runner, _)) = self.spawn(&options, at, async move { core.run_job_here(key) })
-        else {
-            return;
-        };
-        let state = &mut *self.state.borrow_mut();
-        state.tasks[runner].hide();
-        state.owe(runner);
-        state.jobs.set_runner(key, Some(runner));
-    }
-
-    /// Runs a job that is kept, or drops its closure if it has been cancelled.
-    pub(crate) fn run_job_here(self: &Rc<Self>, key: JobKey) {
-        let Some(work) = self.state.borrow_mut().jobs.bring(key) else { return };
-        // A job is in no task, just as on a worker.
-        let reply = current::enter(None, || work.run(&self.clock, Worker::this_thread()));
-        self.settle_job(reply);
+        current::enter_job(None, || pool.submit(priority, serial, work));
     }
 
     /// Makes a job's outcome visible.
     pub(crate) fn settle_job(self: &Rc<Self>, mut work: Work<JobKey>) {
-        let (key, (outcome, run)) = (work.key(), work.take_outcome());
+        let (key, (outcome, runs)) = (work.key(), work.take_outcome());
         let (result, failure) = match outcome {
             Outcome::Value => (Some(Ok(work)), None),
             Outcome::Panic(payload) => {
@@ -110,19 +81,19 @@ impl Core {
             }
             Outcome::NotStarted => return self.take_fenced(work),
             Outcome::Unwanted(failure) => (None, failure),
-            Outcome::Lost => {
-                (Some(Err(Box::new(LOST) as Payload)), Some(TaskError::error(LOST.to_owned())))
+            Outcome::Lost(why) => {
+                (Some(Err(Box::new(why) as Payload)), Some(TaskError::error(why.to_owned())))
             }
         };
 
         let mut guard = self.state.borrow_mut();
         let state = &mut *guard;
         let job = &state.jobs[key];
-        let busy = run.as_ref().map_or(0, |run| run.end.saturating_sub(run.start));
-        let info = job.info(Duration::from_nanos(busy));
-        if let Some(run) = run.filter(|_| job.is_away()) {
-            state.tally.book_job(&info.name, info.spawned_at, run);
+        let info = job.info(Duration::from_nanos(runs.busy));
+        if job.is_away() {
+            runs.recent().for_each(|run| state.tally.book_job(&info.name, info.spawned_at, run));
         }
+        let guards = state.take_guards(key);
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
         // Inside a shared future it has other awaiters than the one that polled it last.
@@ -134,6 +105,32 @@ impl Core {
         settled.waker.into_iter().for_each(wake);
         if let Some(error) = failure.or(dispose(settled.unwanted)) {
             self.fail(info, error);
+        }
+        guards.into_iter().for_each(|guards| self.let_go(guards));
+    }
+
+    /// Keeps `guard` until the job has ended.
+    pub(crate) fn hold(self: &Rc<Self>, key: JobKey, guard: Box<dyn Any>) {
+        let mut state = self.state.borrow_mut();
+        state.jobs.guards(key).push(guard);
+        if !state.jobs[key].is_outstanding() {
+            let guards = state.take_guards(key);
+            drop(state);
+            guards.into_iter().for_each(|guards| self.let_go(guards));
+        }
+    }
+
+    /// Drops a job's guards in this tick, or leaves them to the next.
+    fn let_go(self: &Rc<Self>, Held(guards, terms): Held) {
+        if !current::with(|current| current.is_some_and(|core| Rc::ptr_eq(core, self))) {
+            // A cancelled task's future is dropped first thing in a tick, whatever its priority.
+            let keeper = self.spawn_hidden(terms, async move { drop(guards) });
+            return keeper.into_iter().for_each(|keeper| self.cancel(keeper));
+        }
+        let (Options { name, priority, .. }, at) = terms;
+        // One by one, because a second panic inside one drop would abort.
+        if let Some(error) = guards.into_iter().filter_map(dispose).reduce(|first, _| first) {
+            self.fail(TaskInfo::without_turns(name, at, priority), error);
         }
     }
 
@@ -175,5 +172,15 @@ impl Core {
             }
         }
         drop((guard, replaced));
+    }
+}
+
+/// The guards of a job that has ended, and whose they were.
+struct Held(Guards, (Options, Line));
+
+impl State {
+    fn take_guards(&mut self, key: JobKey) -> Option<Held> {
+        let guards = mem::take(self.jobs.guards(key));
+        (!guards.is_empty()).then(|| Held(guards, self.jobs[key].terms()))
     }
 }

@@ -1,5 +1,6 @@
 //! The executor's record of its jobs: where each is, and who wants its result.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::mem;
 use std::task::Waker;
@@ -7,30 +8,33 @@ use std::time::Duration;
 
 use crate::base::collections::{Arena, Key};
 use crate::base::error::Payload;
-use crate::base::name::Name;
 use crate::base::{Line, Priority};
 use crate::core::priorities::lending::PartyKey;
-use crate::core::tasks::slot::{TaskKey, TaskRef};
-use crate::pool::work::{Interest, Receipt, Work};
+use crate::core::tasks::slot::{Options, TaskKey, TaskRef};
+use crate::pool::interest::Interest;
+use crate::pool::work::{Receipt, Rest, Work};
 use crate::report::info::TaskInfo;
 
 pub(crate) type JobKey = Key<JobSlot>;
 /// A job's work with its result inside, or its panic.
 pub(crate) type JobResult = Result<Work<JobKey>, Payload>;
+/// What is kept until a job has ended.
+pub(crate) type Guards = Vec<Box<dyn Any>>;
 
 /// ```text
 ///          send                 settle
 ///   Kept ◄──────► Away ─────────────────────► Done, or Abandoned
-///     │    keep                  ▲
+///     ▲    keep                  ▲
 ///     └─────────► Here ──────────┘
-///       bring
+///      bring, keep
 /// ```
 enum Stage {
-    /// Not started, and in no pool: it waits for its runner, or it has been suspended.
-    Kept(Work<JobKey>),
+    /// In no pool: it waits for a turn of its runner, or it has been suspended. Only a runner leaves
+    /// a `Rest`.
+    Kept(Work<JobKey>, Rest),
     /// With the pool, which will reply.
     Away,
-    /// On this thread, about to be settled.
+    /// Running on this thread.
     Here,
     Done(JobResult),
     /// The executor was dropped first, and the result was thrown away.
@@ -40,7 +44,8 @@ enum Stage {
 /// What never changes about a job.
 pub(crate) struct Identity {
     pub(crate) serial: u64,
-    pub(crate) name: Name,
+    /// In no group, and with the priority that it began with.
+    pub(crate) options: Options,
     pub(crate) at: Line,
     /// The task that submitted it.
     pub(crate) owner: Option<TaskRef>,
@@ -61,6 +66,7 @@ pub(crate) struct JobSlot {
     /// It runs even if its handle or the executor is dropped.
     must_finish: bool,
     waker: Option<Waker>,
+    guards: Guards,
 }
 
 impl JobSlot {
@@ -78,12 +84,17 @@ impl JobSlot {
     }
 
     pub(crate) fn info(&self, busy: Duration) -> TaskInfo {
-        let Identity { name, at, .. } = &self.identity;
-        TaskInfo { busy, ..TaskInfo::without_turns(name.clone(), at, self.priority) }
+        let Identity { options, at, .. } = &self.identity;
+        TaskInfo { busy, ..TaskInfo::without_turns(options.name.clone(), at, self.priority) }
+    }
+
+    /// How to spawn a hidden task for it.
+    pub(crate) fn terms(&self) -> (Options, Line) {
+        (Options { priority: self.priority, ..self.identity.options.clone() }, self.identity.at)
     }
 
     pub(crate) fn is_outstanding(&self) -> bool {
-        matches!(self.stage, Stage::Kept(_) | Stage::Away | Stage::Here)
+        matches!(self.stage, Stage::Kept(..) | Stage::Away | Stage::Here)
     }
 
     pub(crate) fn is_away(&self) -> bool {
@@ -91,7 +102,7 @@ impl JobSlot {
     }
 
     pub(crate) fn needs_runner(&self) -> bool {
-        matches!(self.stage, Stage::Kept(_)) && self.runner.is_none()
+        matches!(self.stage, Stage::Kept(..)) && self.runner.is_none()
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -120,7 +131,6 @@ impl JobSlot {
 pub(crate) struct Settled {
     pub(crate) waker: Option<Waker>,
     pub(crate) party: Option<PartyKey>,
-
     /// The result, if there is no handle to take it.
     pub(crate) unwanted: Option<JobResult>,
 }
@@ -161,10 +171,9 @@ impl Jobs {
     pub(crate) fn add(
         &mut self,
         identity: Identity,
-        priority: Priority,
         work: impl FnOnce(JobKey) -> Work<JobKey>,
     ) -> JobKey {
-        let key = self.all.next_key();
+        let (key, priority) = (self.all.next_key(), identity.options.priority);
         if let Some(owner) = identity.owner {
             self.by_owner.insert((owner.serial, identity.serial), key);
         }
@@ -173,15 +182,15 @@ impl Jobs {
         self.all.insert(JobSlot {
             identity,
             receipt: Some(work.receipt()),
-            stage: Stage::Kept(work),
+            stage: Stage::Kept(work, None),
             priority,
             own_priority: priority,
             party: None,
-
             runner: None,
             has_handle: true,
             must_finish: false,
             waker: None,
+            guards: Guards::new(),
         })
     }
 
@@ -194,29 +203,34 @@ impl Jobs {
         before
     }
 
-    fn take_kept(&mut self, key: JobKey, stage: Stage) -> Option<Work<JobKey>> {
-        if !matches!(self.all[key].stage, Stage::Kept(_)) {
+    fn take_kept(&mut self, key: JobKey, stage: Stage) -> Option<(Work<JobKey>, Rest)> {
+        if !matches!(self.all[key].stage, Stage::Kept(..)) {
             return None;
         }
-        let Stage::Kept(work) = self.advance(key, stage) else { unreachable!("checked above") };
-        Some(work)
+        let Stage::Kept(work, rest) = self.advance(key, stage) else {
+            unreachable!("checked above")
+        };
+        Some((work, rest))
     }
 
     /// Takes the work of a job that is `Kept`, for the pool, with its priority and serial number.
     pub(crate) fn send(&mut self, key: JobKey) -> Option<(Priority, u64, Work<JobKey>)> {
-        let work = self.take_kept(key, Stage::Away)?;
+        let (work, _) = self.take_kept(key, Stage::Away)?;
         Some((self.all[key].priority, self.all[key].identity.serial, work))
     }
 
     /// Takes the work of a job that is `Kept`, to run it on this thread.
-    pub(crate) fn bring(&mut self, key: JobKey) -> Option<Work<JobKey>> {
-        self.all[key].runner = None;
+    pub(crate) fn bring(&mut self, key: JobKey) -> Option<(Work<JobKey>, Rest)> {
         self.take_kept(key, Stage::Here)
     }
 
-    /// Takes back work that has not started.
-    pub(crate) fn keep(&mut self, work: Work<JobKey>) {
-        self.advance(work.key(), Stage::Kept(work));
+    /// Takes back work that is not over.
+    pub(crate) fn keep(&mut self, work: Work<JobKey>, rest: Rest) {
+        self.advance(work.key(), Stage::Kept(work, rest));
+    }
+
+    pub(crate) fn guards(&mut self, key: JobKey) -> &mut Guards {
+        &mut self.all[key].guards
     }
 
     /// Ends a job. With no `result`, it was cancelled.
@@ -285,6 +299,7 @@ impl Jobs {
     /// Returns the priority before, and the serial number.
     pub(crate) fn set_priority(&mut self, key: JobKey, priority: Priority) -> (Priority, u64) {
         let job = &mut self.all[key];
+        job.interest().inspect(|interest| interest.set_priority(priority));
         (mem::replace(&mut job.priority, priority), job.identity.serial)
     }
 

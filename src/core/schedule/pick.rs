@@ -2,7 +2,7 @@
 
 use super::Way;
 use crate::base::{NEVER, Nanos, Priority};
-use crate::core::tasks::slot::{Slot, TaskKey};
+use crate::core::tasks::slot::{Handle, Slot, TaskKey};
 use crate::core::turn::refusals::Refusals;
 use crate::core::turn::{Leave, Occasion};
 use crate::core::{Core, State};
@@ -55,7 +55,8 @@ impl State {
             self.move_aside(core, key);
             return Pick::Again;
         }
-        if in_flush && !schedule.flush.wants(slot.errand_mut()) {
+        // A flush waits for a job, so it gives the job's runner every turn.
+        if in_flush && slot.handle() != Handle::Hidden && !schedule.flush.wants(slot.errand_mut()) {
             schedule.queues.set_aside(&mut self.tasks, key, lane);
             return Pick::Again;
         }

@@ -14,6 +14,7 @@ use super::refusals::RefusalKey;
 use crate::base::error::{catch, dispose};
 use crate::base::{Line, Nanos};
 use crate::core::{Core, current};
+use crate::pool::desk::Shift;
 
 /// What has ended a wait. The gate works out from this what the branch is entitled to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,6 +110,42 @@ impl Gate {
             return Poll::Ready(());
         }
         self.judge(core, cx.waker(), cause, now)
+    }
+
+    /// `pass`, for a yield, which also works in an `async` job.
+    ///
+    /// # Panics
+    ///
+    /// Anywhere else outside a task, with the wait's `name`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn check(&mut self, name: &str, cx: &Context<'_>, cause: Cause) -> Poll<()> {
+        match current::with_task(|core| self.pass(core, cx, cause)) {
+            Some(passed) => passed,
+            None => self.check_in_job(name, cx, cause),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn check_in_job(&mut self, name: &str, cx: &Context<'_>, cause: Cause) -> Poll<()> {
+        match current::with_host(|core| self.pass(core, cx, cause)) {
+            Some(passed) => passed,
+            None => self.give_way(name, cx, false),
+        }
+    }
+
+    /// A yield on a worker. It is pending if it `must` be or the worker has something better to do,
+    /// but only once, so it also ends under another crate's `block_on`.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn give_way(&mut self, name: &str, cx: &Context<'_>, must: bool) -> Poll<()> {
+        let is_fresh = self.request.progress == Progress::Fresh;
+        let Some(pauses) = Shift::with(|shift| is_fresh && shift.pause(cx.waker(), must)) else {
+            current::polled_outside_task(name, self.at())
+        };
+        self.request.progress = if pauses { Progress::Idle } else { Progress::Fresh };
+        if pauses { Poll::Pending } else { Poll::Ready(()) }
     }
 
     /// Passes an await that has waited, if the turn was given for it.
