@@ -12,7 +12,10 @@ use std::task::{Poll, Waker};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use framewise::{Executor, Priority, Task, spawn_blocking, yield_frame, yield_now};
+use framewise::{
+    Executor, Priority, Task, spawn_blocking, yield_frame, yield_if_needed, yield_now,
+};
+use futures::channel::oneshot;
 use futures::executor::block_on;
 
 const THREADS: usize = 8;
@@ -204,6 +207,62 @@ fn jobs_race_cancels_and_shutdown_on_every_kind_of_pool() {
         assert_eq!(saved.load(Relaxed), saves);
         drop(jobs);
         assert_eq!(drops.load(Relaxed), JOBS);
+    }
+}
+
+#[test]
+fn jobs_that_yield_and_wait_race_wakes_cancels_and_shutdown_wherever_they_run() {
+    const JOBS: usize = 200;
+    for round in 0..rounds() * 4 {
+        let mut rng = fastrand::Rng::with_seed(round);
+        let mut executor = match round % 4 {
+            0 => Executor::builder().worker_threads(0),
+            1 => Executor::builder().worker_threads(1),
+            2 => Executor::builder().worker_threads(THREADS).reserved_workers(2),
+            _ => Executor::builder().external_pool(|work| drop(thread::spawn(work))),
+        }
+        .build();
+        let (requests, requested) = mpsc::channel::<oneshot::Sender<()>>();
+        let server = thread::spawn(|| requested.into_iter().for_each(|ask| _ = ask.send(())));
+        let [begun, local_drops, guard_drops, saved] =
+            [(); 4].map(|()| Arc::<AtomicUsize>::default());
+        let (mut jobs, mut saves) = (Vec::new(), 0);
+        for index in 0..JOBS {
+            let (begun, drops, saved) = (begun.clone(), local_drops.clone(), saved.clone());
+            let (requests, steps, is_save) = (requests.clone(), rng.u8(..30), rng.u8(..4) == 0);
+            let spawner = executor.spawner().with_priority(PRIORITIES[rng.usize(..4)]);
+            let job = spawner.spawn_job(async move || {
+                begun.fetch_add(1, Relaxed);
+                let _local = Rc::new(Tracked::local(&drops));
+                for _ in 0..steps {
+                    let (ask, answer) = oneshot::channel();
+                    requests.send(ask).unwrap();
+                    futures::join!(answer, yield_if_needed(), yield_now()).0.unwrap();
+                }
+                saved.fetch_add(usize::from(is_save), Relaxed);
+                index
+            });
+            let job = job.holding(Tracked::local(&guard_drops));
+            saves += usize::from(is_save);
+            jobs.push((index, if is_save { job.must_finish() } else { job }));
+
+            let (chosen, soon) = (rng.usize(..jobs.len()), executor.now() + BUDGET);
+            match rng.u8(..40) {
+                0 => {
+                    executor.flush();
+                    jobs.drain(..).for_each(|(n, mut job)| assert_eq!(job.try_take(), Some(n)));
+                }
+                1..5 => drop(executor.run_for(BUDGET)),
+                5..10 => drop(executor.resume_while(soon, || !jobs[chosen].1.is_finished())),
+                10..20 => jobs[chosen].1.set_priority(PRIORITIES[rng.usize(..4)]),
+                20..30 => drop(jobs.swap_remove(chosen)),
+                _ => {}
+            }
+        }
+        drop((executor, requests));
+        server.join().unwrap();
+        let counts = [saved, guard_drops, local_drops].map(|count| count.load(Relaxed));
+        assert_eq!(counts, [saves, JOBS, begun.load(Relaxed)]);
     }
 }
 

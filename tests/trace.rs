@@ -4,8 +4,10 @@ mod support;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::future::poll_fn;
 use std::io;
 use std::sync::{Arc, Barrier};
+use std::task::Poll;
 
 use framewise::{Executor, yield_frame};
 use serde_json::Value;
@@ -211,6 +213,48 @@ fn a_job_is_as_long_as_it_ran_with_or_without_workers() {
         let [slice] = &events(&game, "name", "mesh")[..] else { panic!("it is not there once") };
         assert_eq!(slice["dur"], 7_000.0);
     }
+}
+
+#[test]
+fn a_job_that_gives_way_is_a_slice_before_and_after_the_other() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    game.start_recording(1 << 16);
+    let (clock, meet) = (game.clock.clone(), Arc::new(Barrier::new(2)));
+    let met = meet.clone();
+    let _save = game.spawner().with_name("save").spawn_job(async move || {
+        // Between these two, the mesh is queued.
+        met.wait();
+        met.wait();
+        for _ in 0..3 {
+            clock.advance(ms(1));
+            framewise::yield_now().await;
+        }
+    });
+    meet.wait();
+    let (clock, urgent) = (game.clock.clone(), game.at(framewise::Priority::High));
+    let _mesh = urgent.with_name("mesh").spawn_blocking(move || clock.advance(ms(5)));
+    meet.wait();
+    game.flush();
+
+    let mut jobs = slices(&game, "job");
+    jobs.sort_by_key(|&(_, start, _)| start);
+    let expected = [("save", 0, 1_000), ("mesh", 1_000, 5_000), ("save", 6_000, 2_000)];
+    assert_eq!(jobs, expected.map(|(name, start, length)| (name.to_owned(), start, length)));
+}
+
+#[test]
+fn a_job_that_waits_again_and_again_keeps_only_its_latest_slices() {
+    let mut game = Game::with(|builder| builder.worker_threads(1));
+    game.start_recording(1 << 20);
+    let _job = game.spawn_job(async || {
+        for _ in 0..1_000 {
+            let waker = poll_fn(|cx| Poll::Ready(cx.waker().clone())).await;
+            waker.wake();
+            futures::pending!();
+        }
+    });
+    game.flush();
+    assert_eq!(slices(&game, "job").len(), 256);
 }
 
 #[test]

@@ -85,6 +85,18 @@ fn a_job_is_a_span_on_its_worker() {
 }
 
 #[test]
+fn each_run_of_a_job_is_a_new_span_that_has_no_name_when_it_is_entered() {
+    let (log, _guard) = watch();
+    let mut game = Game::new();
+    let at = next_line(line!());
+    let _job = game.spawner().with_name("save").spawn_job(framewise::yield_now);
+    game.frame();
+    let jobs: Vec<_> = log.take().into_iter().skip_while(|entry| !entry.contains("job")).collect();
+    let run = [&*format!("> job {at}"), "= name=\"save\"", "< job"];
+    assert_eq!(jobs.windows(3).filter(|entries| **entries == run).count(), 2);
+}
+
+#[test]
 fn spans_are_left_when_a_task_or_a_job_panics() {
     let (log, _guard) = watch();
     let mut game = Game::new();

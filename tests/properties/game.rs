@@ -109,6 +109,15 @@ impl Game {
                 let report = self.executor.resume_until(deadline);
                 model(|m| m.end_tick(&report));
             }
+            Move::ResumeWhile(budget, times) => {
+                self.pool.running.set(true);
+                self.pool.run();
+                let deadline = model(|m| m.begin_tick(Kind::Resume, micros(budget)));
+                let mut holds = 0..times;
+                let report = self.executor.resume_while(deadline, || holds.next().is_some());
+                self.pool.running.set(false);
+                model(|m| m.end_tick(&report));
+            }
             Move::RunPhase(phase, budget) => {
                 let deadline = model(|m| m.begin_tick(Kind::Phase(phase), micros(budget)));
                 let report = self.executor.run_phase(&self.stage.phases[phase], deadline);

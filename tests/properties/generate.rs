@@ -80,7 +80,10 @@ fn act(mix: Mix) -> BoxedStrategy<Act> {
         3 => (index(), priority()).prop_map(|(task, to)| Act::SetPriority(task, to)),
         2 => index().prop_map(Act::WakeSpuriously),
         4 => (0..SIGNALS).prop_map(Act::Signal),
-        1 => job().prop_map(Act::DetachJob),
+        1 => prop_oneof![
+            job().prop_map(Act::DetachJob),
+            (job(), 0..6_u8).prop_map(|(job, yields)| Act::DetachSlicedJob(job, yields)),
+        ],
         1 => weighted(0.7, index()).prop_map(|parent| Act::NewGroup { parent }),
         1 => index().prop_map(Act::CancelGroup),
         1 => index().prop_map(Act::DropGroup),
@@ -153,7 +156,10 @@ fn op(mix: Mix, depth: u32) -> BoxedStrategy<Op> {
         12 => own_wait(mix),
         1 => (0..SIGNALS).prop_map(Wait::UntilSignal),
         2 => (0..SIGNALS).prop_map(|signal| Wait::Paced(Some(signal))),
-        mix.jobs => job().prop_map(Wait::Job),
+        mix.jobs => prop_oneof![
+            job().prop_map(Wait::Job),
+            (job(), 0..6_u8).prop_map(|(job, yields)| Wait::SlicedJob(job, yields)),
+        ],
         mix.scripts => prop_oneof![
             (0..SIGNALS).prop_map(Wait::Broadcast),
             (0..SIGNALS).prop_map(Wait::Subscription),
@@ -212,6 +218,7 @@ pub fn program(mix: Mix) -> impl Strategy<Value = Program> {
             Just(Move::Flush),
             budget().prop_map(Move::FlushUntil),
             Just(Move::RunPool),
+            (budget(), 0..20_u8).prop_map(|(budget, times)| Move::ResumeWhile(budget, times)),
         ],
     ];
     let churn = (priority(), cost(), any::<bool>()).prop_map(|(priority, cost, replaces)| Churn {

@@ -171,9 +171,12 @@ pub struct JobModel {
     pub cancelled: bool,
     /// The tasks that have polled its handle.
     pub polled_by: Vec<usize>,
+    pub has_begun: bool,
     pub ran: u64,
     pub runs: u32,
     pub drops: u32,
+    pub guards: u32,
+    pub guard_drops: u32,
 }
 
 #[derive(Default)]

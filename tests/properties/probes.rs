@@ -1,11 +1,12 @@
 //! Tasks, jobs and handles that tell the model what happens to them.
 
+use std::future::poll_fn;
 use std::panic::{self, AssertUnwindSafe, Location};
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use framewise::{Job, Priority, Spawner, Task, TaskError};
+use framewise::{Job, Priority, Spawner, Task, TaskError, yield_if_needed, yield_now};
 use futures::future::LocalBoxFuture;
 
 use crate::model::{Event, JobModel, Owner, Ready, TaskModel, Who, model, require};
@@ -169,29 +170,79 @@ impl Drop for Captured {
     }
 }
 
-pub fn spawn_job(spawner: &Spawner, spec: &JobSpec) -> Held<Job<usize>> {
+/// What a job holds.
+struct Guard(usize);
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let id = self.0;
+        model(|m| {
+            m.jobs[id].guard_drops += 1;
+            require!(m, m.jobs[id].drops == 1, "job {id} lost its guard before its end");
+            require!(m, m.kind().is_some() || m.closed, "job {id} lost its guard outside a tick");
+        });
+    }
+}
+
+/// With `yields`, it is from `spawn_job`, and also holds a guard.
+pub fn spawn_job(spawner: &Spawner, spec: &JobSpec, yields: Option<u8>) -> Held<Job<usize>> {
     let JobSpec { priority, cost, must_finish, panics } = *spec;
-    let id = model(|m| {
-        m.jobs.push(JobModel { owner: m.running, must_finish, ..JobModel::default() });
-        m.jobs.len() - 1
+    let (id, in_tick) = model(|m| {
+        let guards = u32::from(yields.is_some());
+        m.jobs.push(JobModel { owner: m.running, must_finish, guards, ..JobModel::default() });
+        (m.jobs.len() - 1, !m.external_pool)
     });
-    let captured = Captured(id);
-    let job = spawner.with_priority(priority).spawn_blocking(move || {
-        let _captured = captured;
-        let in_tick = model(|m| {
-            m.jobs[id].runs += 1;
-            m.jobs[id].ran = m.stamp();
+    let turn = move || {
+        if in_tick {
+            let critical = priority == Priority::Critical;
+            model(|m| m.turn(Who::Job(id), Purpose::Work { critical }));
+        }
+    };
+    let step = move || {
+        model(|m| {
             require!(m, !m.jobs[id].cancelled, "cancelled job {id} ran");
-            if !m.external_pool {
-                m.turn(Who::Job(id), Purpose::Work { critical: priority == Priority::Critical });
-            }
-            !m.external_pool
         });
         if in_tick {
+            model(|m| m.begin_step(Who::Job(id), false));
             spend(cost);
         }
+    };
+    let captured = Captured(id);
+    let end = move || {
+        let _captured = captured;
+        model(|m| (m.jobs[id].runs, m.jobs[id].ran) = (m.jobs[id].runs + 1, m.stamp()));
         if panics { fail(Who::Job(id)) } else { id }
-    });
+    };
+    let spawner = spawner.with_priority(priority);
+    let job = match yields {
+        None => spawner.spawn_blocking(move || {
+            turn();
+            step();
+            end()
+        }),
+        Some(yields) => {
+            let sliced = async move || {
+                let mut steps = pin!(async {
+                    step();
+                    for n in 0..yields {
+                        if n % 3 == 2 {
+                            yield_now().await
+                        } else {
+                            yield_if_needed().await
+                        }
+                        step();
+                    }
+                });
+                poll_fn(|cx| {
+                    turn();
+                    steps.as_mut().poll(cx)
+                })
+                .await;
+                end()
+            };
+            spawner.spawn_job(sliced).holding(Guard(id))
+        }
+    };
     Held {
         id,
         handle: Some(if must_finish { job.must_finish() } else { job }),

@@ -49,9 +49,14 @@ pub enum Move {
     Act(Act),
     Spawn(TaskSpec),
     Replace(usize, TaskSpec),
-    Frame { budget: Micros, delta_ms: u64 },
+    Frame {
+        budget: Micros,
+        delta_ms: u64,
+    },
     NewRealTimeGroup,
     ResumeUntil(Micros),
+    /// With a condition that holds so many times.
+    ResumeWhile(Micros, u8),
     RunPhase(usize, Micros),
     Flush,
     FlushUntil(Micros),
@@ -70,6 +75,8 @@ pub enum Act {
     /// Also emits on the `Broadcast` of that number.
     Signal(usize),
     DetachJob(JobSpec),
+    /// From `spawn_job`, with a yield and a further step so many times.
+    DetachSlicedJob(JobSpec, u8),
     NewGroup {
         parent: Option<usize>,
     },
@@ -194,6 +201,8 @@ pub enum Wait {
     /// A paced stream that has an item at each signal, or always.
     Paced(Option<usize>),
     Job(JobSpec),
+    /// From `spawn_job`, with a yield and a further step so many times.
+    SlicedJob(JobSpec, u8),
 }
 
 /// An endless loop of one wait and one step.

@@ -60,6 +60,8 @@ struct Watch {
     stall: Stall,
     moved: bool,
     is_timeout: bool,
+    /// A job that has had a turn, which it pays for as a task does.
+    is_begun_job: bool,
     /// The shared future that it is part of. It may be in line in any of that one's awaiters.
     shared: Option<Owner>,
     /// When its task's first turn since `began` ended. It has been refused by then.
@@ -150,6 +152,7 @@ impl Model {
                 began,
                 phase,
                 is_timeout: wait.is_some_and(|wait| matches!(wait.ready, Ready::TimedOut(_))),
+                is_begun_job: matches!(subject, Subject::Job(job) if self.jobs[job].has_begun),
                 shared: wait.map(|wait| wait.owner).filter(|it| matches!(it, Owner::Shared(_))),
                 ..Watch::default()
             });
@@ -227,7 +230,11 @@ impl Model {
         });
         // Once there are shares, the tasks on each side of one also pay for each other's long steps.
         let has_shares = self.groups.iter().any(|group| group.has_had_a_share);
-        let debt = if has_shares { self.watches.longest_step } else { Duration::ZERO };
+        let debt = if has_shares || watch.is_begun_job {
+            self.watches.longest_step
+        } else {
+            Duration::ZERO
+        };
         let owed = owed + debt.div_duration_f64(DEFAULT_SLICE).ceil();
         let (rounds, other_model) = (2 + owed as u32, &self.tasks[other]);
         // Its overhead may use up the time of every turn but an overdue one.
@@ -253,6 +260,11 @@ impl Model {
         if purpose == Purpose::CleanUp {
             self.watches.clean_up = None;
             return;
+        }
+        if let Who::Job(job) = who {
+            // If it yields, the wait for its next step is a new one.
+            self.jobs[job].has_begun = true;
+            self.watches.each.remove(&Subject::Job(job));
         }
         if let Some(task) = task {
             let is_ordinary = self.is_ordinary_turn();

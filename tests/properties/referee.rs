@@ -198,8 +198,6 @@ impl Model {
         require!(self, !self.tasks[task].cancelled, "cancelled task {task} passed an await");
         require!(self, self.is_ready(task, ready), "task {task} ended {ready:?} early");
 
-        let (now, events) = (self.clock.now(), self.log.len());
-        let Some(tick) = &mut self.tick else { return };
         // A `Critical` turn lets on every branch that waited for a frame, for its stream's item, or
         // for the phase.
         let framed = matches!(
@@ -211,6 +209,13 @@ impl Model {
                 | Ready::SeenSignalled(..)
                 | Ready::Phase(..)
         );
+        self.begin_step(Who::Task(task), framed);
+    }
+
+    /// Checks that there is time for a step, or an excuse.
+    pub fn begin_step(&mut self, who: Who, framed: bool) {
+        let (now, events) = (self.clock.now(), self.log.len());
+        let Some(tick) = &mut self.tick else { return };
         if tick.turn_began.is_none() {
             self.watches.begin_step();
         }
@@ -223,8 +228,8 @@ impl Model {
                 Excuse::CleanUp | Excuse::None => false,
             };
         let ends = events - tick.first_event < ENDLESS_TICK;
-        require!(self, in_time, "task {task} began a step after the deadline");
-        require!(self, ends, "task {task} keeps the tick from ending");
+        require!(self, in_time, "{who:?} began a step after the deadline");
+        require!(self, ends, "{who:?} keeps the tick from ending");
     }
 
     /// How many `FuturesUnordered` the task's turns may poll. Such a set ends a turn before it has
@@ -337,6 +342,8 @@ impl Model {
         require!(self, task.is_none(), "task {task:?} was not dropped exactly once");
         let job = self.jobs.iter().position(|job| job.drops != 1);
         require!(self, job.is_none(), "job {job:?} was not dropped exactly once");
+        let job = self.jobs.iter().position(|job| job.guard_drops != job.guards);
+        require!(self, job.is_none(), "the guard of job {job:?} was not dropped exactly once");
         let job = self.jobs.iter().position(|job| job.must_finish && job.runs != 1);
         require!(self, job.is_none(), "job {job:?} had to finish, and did not");
         require!(self, self.unreported.is_empty(), "the hook never heard {:?}", self.unreported);

@@ -133,6 +133,10 @@ impl Stage {
         }
     }
 
+    fn detach_job(&self, spec: &JobSpec, yields: Option<u8>) {
+        drop(spawn_job(&self.root, &JobSpec { must_finish: true, ..spec.clone() }, yields));
+    }
+
     pub fn act(&self, act: &Act) {
         match *act {
             Act::Cancel(index) => drop(self.take_task(index)),
@@ -153,10 +157,8 @@ impl Stage {
                 let listeners = std::mem::take(&mut self.listeners.borrow_mut()[signal]);
                 listeners.into_iter().for_each(Waker::wake);
             }
-            Act::DetachJob(ref spec) => {
-                let spec = JobSpec { must_finish: true, ..spec.clone() };
-                drop(spawn_job(&self.root, &spec));
-            }
+            Act::DetachJob(ref spec) => self.detach_job(spec, None),
+            Act::DetachSlicedJob(ref spec, yields) => self.detach_job(spec, Some(yields)),
             Act::NewGroup { parent } => {
                 self.new_group(self.open_group(parent));
             }

@@ -149,8 +149,10 @@ impl Branch {
                     until(next_item.get());
                     items.next().await;
                 }
-                Wait::Job(ref spec) => {
-                    let mut job = spawn_job(&self.stage.spawner(None), spec);
+                Wait::Job(ref spec) | Wait::SlicedJob(ref spec, _) => {
+                    let yields =
+                        if let Wait::SlicedJob(_, yields) = *wait { Some(yields) } else { None };
+                    let mut job = spawn_job(&self.stage.spawner(None), spec, yields);
                     until(Ready::JobRan(job.id));
                     let result = poll_fn(|cx| {
                         let poller = self.task();

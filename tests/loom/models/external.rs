@@ -88,3 +88,16 @@ fn a_save_that_the_pool_drops_during_shutdown_is_run_or_reported() {
         pool.join();
     });
 }
+
+#[test]
+fn jobs_that_await_each_other_end_whichever_of_the_pools_threads_takes_them() {
+    check_large(|| {
+        let (pool, (send, receive)) = (Pool::default(), futures::channel::oneshot::channel());
+        let mut executor = pool.executor(&[true, true]);
+        let mut waiting = executor.spawn_job(async || receive.await);
+        let _sender = executor.spawn_job(async || send.send(7));
+        executor.flush();
+        assert_eq!((waiting.try_take(), pool.failures.get()), (Some(Ok(7)), 0));
+        pool.join();
+    });
+}

@@ -7,6 +7,7 @@ mod external;
 mod jobs;
 mod remote;
 mod wakes;
+mod yielding;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -1,6 +1,7 @@
 //! The calls that the example page does not make. `wasm-calls.mjs` runs each export in a fresh
 //! page, and expects a panic from those whose names begin with `refuses_`.
 
+mod jobs;
 mod scripts;
 mod shares;
 
