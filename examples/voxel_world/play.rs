@@ -14,7 +14,7 @@ pub trait Scheduler {
     /// Does one frame's work. Returns whether it had to leave some for later.
     fn frame(&mut self, world: &mut World, deadline: Instant) -> bool;
 
-    /// Begins a save, and shuts down as soon as its write has been handed over.
+    /// Begins a save, and shuts down as soon as a worker is to finish it.
     fn quit(self, world: &mut World);
 }
 

@@ -4,10 +4,13 @@ mod fractal;
 
 use std::time::Duration;
 
-use framewise::{Executor, Loan, Priority, Task, sleep, spawn_blocking, yield_if_needed};
+use framewise::{Executor, Loan, Priority, Task, sleep, spawn_job, yield_if_needed};
 use wasm_bindgen::prelude::*;
 
 use fractal::{HEIGHT, RUN, VIEWS, View, WIDTH};
+
+/// The picture is shown in bands of this many rows.
+const BAND: usize = 8;
 
 struct Page {
     pixels: Vec<u8>,
@@ -16,41 +19,38 @@ struct Page {
 }
 
 impl Page {
-    fn put(&mut self, run: usize, colours: &[u8]) {
-        self.pixels[run * RUN * 4..][..colours.len()].copy_from_slice(colours);
+    fn put(&mut self, row: usize, pixels: &[u8]) {
+        self.pixels[row * WIDTH * 4..][..pixels.len()].copy_from_slice(pixels);
     }
 }
 
 async fn tour(page: Loan<Page>) {
     for view in VIEWS {
-        page.with(|page| page.status = format!("{}: sketching in chunks", view.name));
-        sketch(&page, view).await;
+        page.with(|page| page.status = format!("{}: sketching in a task", view.name));
+        for row in (0..HEIGHT).step_by(BAND) {
+            let pixels = draw_band(view, row, 1).await;
+            page.with(|page| page.put(row, &pixels));
+        }
         page.with(|page| page.status = format!("{}: smoothing in jobs", view.name));
-        smooth(&page, view).await;
+        for row in (0..HEIGHT).step_by(BAND) {
+            // A native build would give this to a worker. Here it runs in slices, inside the budget.
+            let pixels = spawn_job(async move || draw_band(view, row, 2).await).await;
+            page.with(|page| page.put(row, &pixels));
+        }
         page.with(|page| page.status = format!("{}: waiting on a timer", view.name));
         sleep(Duration::from_millis(500)).await;
     }
     page.with(|page| page.status = "Done".into());
 }
 
-async fn sketch(page: &Loan<Page>, view: View) {
-    for run in 0..WIDTH * HEIGHT / RUN {
-        page.with(|page| page.put(run, &view.colours(run, 1)));
+/// It only computes and yields, so it can run in a task or as a job.
+async fn draw_band(view: View, row: usize, grid: usize) -> Vec<u8> {
+    let mut pixels = Vec::with_capacity(BAND * WIDTH * 4);
+    for run in row * WIDTH / RUN..(row + BAND) * WIDTH / RUN {
+        pixels.extend(view.colours(run, grid));
         yield_if_needed().await;
     }
-}
-
-/// On WebAssembly a job runs inside a tick and cannot be interrupted, so each one is small.
-async fn smooth(page: &Loan<Page>, view: View) {
-    for row in 0..HEIGHT {
-        let runs = row * WIDTH / RUN..(row + 1) * WIDTH / RUN;
-        let jobs: Vec<_> =
-            runs.map(|run| (run, spawn_blocking(move || view.colours(run, 2)))).collect();
-        for (run, job) in jobs {
-            let colours = job.await;
-            page.with(|page| page.put(run, &colours));
-        }
-    }
+    pixels
 }
 
 async fn count_seconds(page: Loan<Page>) {

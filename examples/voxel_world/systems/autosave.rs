@@ -1,9 +1,10 @@
-//! Saves every few seconds: encodes in chunks on the main thread, then writes on a worker.
+//! Saves every few seconds, in a job that gives way to tiles and meshes.
 
 use std::io;
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use framewise::{Job, interval, spawn_blocking, yield_if_needed};
+use framewise::{interval, spawn_job, yield_if_needed};
 use futures::StreamExt;
 
 use super::Game;
@@ -17,20 +18,18 @@ pub async fn autosave(game: Rc<Game>) -> io::Result<()> {
         && let Some(periods) = timer.next().await
     {
         number = last.min(number + periods);
-        let write = begin_save(&game, number).await;
-        write.await?;
+        let save = game.world.with(|world| Save::begin(world, number));
+        let path = game.level.save_file.clone();
+        spawn_job(async || finish(save, path).await).await?;
         game.world.with(|world| world.saved = number);
     }
     Ok(())
 }
 
-/// Returns the write, which goes ahead even if it is dropped or the game quits.
-pub async fn begin_save(game: &Game, number: u64) -> Job<io::Result<()>> {
-    let mut save = game.world.with(|world| Save::begin(world, number));
+pub async fn finish(mut save: Save, path: PathBuf) -> io::Result<()> {
     while !save.is_encoded() {
-        yield_if_needed().await;
         save.encode_tile();
+        yield_if_needed().await;
     }
-    let path = game.level.save_file.clone();
-    spawn_blocking(move || save.write(&path)).must_finish()
+    save.write(&path)
 }

@@ -19,7 +19,8 @@ use std::time::{Duration, Instant};
 use framewise::Priority::{Critical, High, Low};
 use framewise::{Executor, Loan, SlowPoll, Spawner, Task};
 
-use crate::game::{FRAME, Level, TilePos, World, save};
+use crate::game::save::{ON_QUIT, Save};
+use crate::game::{FRAME, Level, TilePos, World};
 use crate::play::Scheduler;
 
 /// What every system is given.
@@ -98,10 +99,10 @@ impl Scheduler for Systems {
         report.deferred > 0
     }
 
-    fn quit(mut self, world: &mut World) {
-        let begin = autosave::begin_save(&self.game, save::ON_QUIT);
-        // Nobody awaits the write. It must finish, so dropping the executor sees it through.
-        drop(self.game.world.lend(world, || self.executor.block_on(begin)));
+    fn quit(self, world: &mut World) {
+        let (save, path) = (Save::begin(world, ON_QUIT), self.game.level.save_file.clone());
+        // Nobody awaits it. It is detached, so dropping the executor sees it through.
+        self.executor.spawn_job(async || autosave::finish(save, path).await).detach();
         drop(self.executor);
     }
 }
