@@ -150,7 +150,7 @@ pub fn a_pacer_gives_what_the_frame_has_to_spare() {
     (0..100).for_each(|_| pacer.record(period / 4));
     assert!(pacer.budget() > period / 2 && pacer.budget() <= period * 3 / 4);
     pacer.record(Duration::MAX);
-    assert_eq!(pacer.budget(), Duration::ZERO);
+    assert_eq!(pacer.budget(), period / 16);
 }
 
 #[wasm_bindgen]
