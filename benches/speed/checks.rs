@@ -1,5 +1,7 @@
 //! What it costs to check the budget inside a loop.
 
+use framewise::{Executor, yield_if_needed};
+
 use crate::BUDGET;
 use crate::pairs::{Count, Subject};
 
@@ -13,5 +15,20 @@ pub fn bare_read() -> Subject {
         while clock.raw() < deadline {
             count.add();
         }
+    })
+}
+
+/// Checks in a job that has nothing to give way to.
+pub fn on_a_worker() -> Subject {
+    const CHECKS: u64 = 1_000_000;
+    let (mut executor, count) = (Executor::builder().worker_threads(1).build(), Count::default());
+    count.clone().of(move || {
+        let _job = executor.spawn_job(async || {
+            for _ in 0..CHECKS {
+                yield_if_needed().await;
+            }
+        });
+        executor.flush();
+        count.add_many(CHECKS);
     })
 }

@@ -4,6 +4,8 @@
 
 mod batches;
 mod checks;
+#[cfg(target_os = "linux")]
+mod cores;
 mod game;
 mod instructions;
 mod lateness;
@@ -79,6 +81,12 @@ const DUELS: &[Duel] = &[
         subjects: || (ours::subject(Load::Check, Setup::Plain), checks::bare_read()),
     },
     Duel {
+        word: "check",
+        name: "`yield_if_needed` in a job on a worker",
+        peer: "the same in a task",
+        subjects: || (checks::on_a_worker(), ours::subject(Load::Check, Setup::Plain)),
+    },
+    Duel {
         word: "paced",
         name: "`for_each_paced`, two million items of about 5 ns",
         peer: "`Instant::now()` at each item",
@@ -116,5 +124,7 @@ fn main() {
     }
     if filter.wants("workers") {
         workers::compare();
+        #[cfg(target_os = "linux")]
+        cores::compare();
     }
 }

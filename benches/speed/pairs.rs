@@ -24,6 +24,11 @@ impl Count {
         self.0.operations.set(self.get() + 1);
     }
 
+    /// For operations that another thread has done.
+    pub fn add_many(&self, operations: u64) {
+        self.0.operations.set(self.get() + operations);
+    }
+
     /// Leaves out of the measurement some time that was the load's own, and not the subject's.
     #[inline]
     pub fn exclude(&self, nanos: u64) {
