@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use framewise::sleep;
+use framewise_godot::spawner_for;
 use godot::prelude::*;
-
-use crate::spawner_for;
 
 #[derive(GodotClass)]
 #[class(init, base = Node)]

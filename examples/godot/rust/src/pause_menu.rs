@@ -4,37 +4,37 @@
 use std::time::Duration;
 
 use framewise::sleep;
-use godot::classes::{Button, IButton};
+use framewise_godot::spawner_for;
 use godot::prelude::*;
 
-use crate::spawner_for;
-
 #[derive(GodotClass)]
-#[class(init, base = Button)]
+#[class(init, base = Node)]
 struct PauseMenu {
-    base: Base<Button>,
+    base: Base<Node>,
 }
 
 #[godot_api]
-impl IButton for PauseMenu {
+impl INode for PauseMenu {
     fn enter_tree(&mut self) {
         let node = self.to_gd();
-        spawner_for(&node).spawn(run(node.upcast())).detach();
+        spawner_for(&node).spawn(run(node.get_node_as("Button"))).detach();
     }
 }
 
-async fn run(mut button: Gd<Button>) {
+// This workspace leaves out the bindings for `Button`. With them, it is `button.signals().pressed()`.
+async fn run(mut button: Gd<Node>) {
+    let pressed = Signal::from_object_signal(&button, "pressed");
     loop {
-        button.set_text("Pause");
+        button.set("text", &"Pause".to_variant());
         // This future panics if the signal's object is freed first. Here that cannot happen, as the
-        // task ends with the button. For another node's signal, use `to_fallible_future`.
-        button.signals().pressed().to_future().await;
+        // task ends with the menu. For another node's signal, use `to_fallible_future`.
+        pressed.to_future::<()>().await;
         button.get_tree().set_pause(true);
 
-        button.set_text("Resume");
-        button.signals().pressed().to_future().await;
+        button.set("text", &"Resume".to_variant());
+        pressed.to_future::<()>().await;
         for seconds in (1..=3).rev() {
-            button.set_text(&seconds.to_string());
+            button.set("text", &seconds.to_string().to_variant());
             sleep(Duration::from_secs(1)).await;
         }
         button.get_tree().set_pause(false);

@@ -1,8 +1,7 @@
 //! A task that moves its node in each physics step, and then changes the scene.
 
+use framewise_godot::{physics_for, spawner_for};
 use godot::prelude::*;
-
-use crate::{physics_for, spawner_for};
 
 /// In pixels a second.
 const SPEED: f32 = 100.0;
@@ -29,6 +28,6 @@ async fn run(mut runner: Gd<Node2D>) {
         let step = SPEED * runner.get_physics_process_delta_time() as f32;
         runner.translate(Vector2::RIGHT * step);
     }
-    // The scene's tasks end with its nodes. The host is an autoload, and runs the next scene's.
+    // The scene's tasks end with its nodes. The host outlives it, and runs the next scene's.
     runner.get_tree().reload_current_scene();
 }

@@ -1,19 +1,16 @@
-//! The node that ticks, and the way to its executor.
+//! A host in the form of a node, for Rust tasks that have a budget of their own.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::iter::successors;
 use std::rc::Rc;
 use std::time::Duration;
 
-use framewise::{Executor, Group, Instant, Phase, Spawner};
-use godot::classes::object::ConnectFlags;
+use framewise::Instant;
 use godot::prelude::*;
 
-use crate::pause_watcher::watch;
+use super::{Host, watch_pauses};
 
-/// Runs nodes' tasks. Autoload a scene that holds only this node, with its `process_mode` set to
-/// Always, as `tasks.tscn` does. It then outlives each change of scene, and ticks during a pause.
+/// Runs nodes' Rust tasks on a budget of its own. Autoload a scene that holds only this node, with
+/// its `process_mode` set to Always. It then outlives each change of scene, and ticks during a pause.
 ///
 /// One that is placed in a scene runs the tasks of the nodes below it, while it is processed itself.
 /// It does not set its own `process_mode`, because those nodes would inherit it.
@@ -28,106 +25,45 @@ pub struct Framewise {
     /// How long tasks may run in each physics step, in microseconds. A frame may hold several.
     #[export]
     physics_budget_usec: u32,
-    executor: Rc<RefCell<Executor>>,
-    /// For use during a tick, when the executor is borrowed.
-    spawner: Spawner,
-    physics: Phase,
-    groups: Rc<RefCell<HashMap<InstanceId, Rc<Group>>>>,
+    host: Rc<Host>,
     base: Base<Node>,
 }
 
 #[godot_api]
 impl INode for Framewise {
     fn init(base: Base<Node>) -> Self {
-        let executor = Executor::new();
-        Self {
-            budget_usec: 2_000,
-            physics_budget_usec: 1_000,
-            spawner: executor.spawner(),
-            executor: Rc::new(RefCell::new(executor)),
-            physics: Phase::new(),
-            groups: Rc::default(),
-            base,
-        }
+        Self { budget_usec: 2_000, physics_budget_usec: 1_000, host: Host::new(), base }
+    }
+
+    fn ready(&mut self) {
+        let owners = self.host.owners.clone();
+        watch_pauses(&mut self.base_mut(), &owners);
     }
 
     fn process(&mut self, delta: f64) {
         let budget = Duration::from_micros(self.budget_usec.into());
-        // A negative `Engine.time_scale` gives a negative delta, and game time cannot run back.
-        let delta = Duration::try_from_secs_f64(delta).unwrap_or_default();
-        self.tick(|executor| {
-            executor.set_frame_delta(Some(delta));
-            executor.run_for(budget);
-        });
+        self.tick(|host| _ = host.run_frame(delta, Instant::now(), budget));
     }
 
     fn physics_process(&mut self, _delta: f64) {
-        let deadline = Instant::now() + Duration::from_micros(self.physics_budget_usec.into());
-        let physics = self.physics.clone();
-        self.tick(|executor| _ = executor.run_phase(&physics, deadline));
+        let budget = Duration::from_micros(self.physics_budget_usec.into());
+        self.tick(|host| _ = host.run_physics(Instant::now(), budget));
     }
 }
 
 impl Framewise {
-    fn tick(&mut self, run: impl FnOnce(&mut Executor)) {
-        let executor = self.executor.clone();
+    fn tick(&mut self, run: impl FnOnce(&Host)) {
+        let host = self.host.clone();
         // A task may add a node that calls `spawner_for`. This guard lets that bind `self` again.
         let _reentrant = self.base_mut();
-        run(&mut executor.borrow_mut());
+        run(&host);
     }
-}
 
-/// Returns a spawner whose tasks belong to `node`. They are paused while Godot does not process the
-/// node, as its `process_mode` says, and cancelled when it leaves the tree.
-///
-/// # Panics
-///
-/// If `node` is not in the tree, or no [`Framewise`] node is autoloaded or above it.
-#[track_caller]
-pub fn spawner_for(node: &Gd<impl Inherits<Node>>) -> Spawner {
-    let node = node.clone().upcast::<Node>();
-    let host = host_of(&node);
-    let host = host.bind();
-
-    let id = node.instance_id();
-    let mut groups = host.groups.borrow_mut();
-    let group = groups.entry(id).or_insert_with(|| {
-        let groups = host.groups.clone();
-        // Dropping a group runs no task's code, so it is safe under this borrow.
-        let cancel = move || drop(groups.borrow_mut().remove(&id));
-        node.signals().tree_exiting().builder().flags(ConnectFlags::ONE_SHOT).connect(cancel);
-        let group = Rc::new(host.spawner.group());
-        watch(&node, &group);
-        group
-    });
-    group.spawner().with_name(node.get_name().to_string())
-}
-
-/// Returns the phase that runs in each `_physics_process`, for the tasks of `node` to wait for.
-///
-/// # Panics
-///
-/// As [`spawner_for`] does.
-#[track_caller]
-pub fn physics_for(node: &Gd<impl Inherits<Node>>) -> Phase {
-    host_of(&node.clone().upcast()).bind().physics.clone()
-}
-
-/// The nearest host above `node`, or else an autoloaded one: those are children of the root.
-#[track_caller]
-fn host_of(node: &Gd<Node>) -> Gd<Framewise> {
-    assert!(node.is_inside_tree(), "{node} is not in the tree; start its tasks in `enter_tree`");
-    let mut root = node.clone();
-    for ancestor in successors(node.get_parent(), |node| node.get_parent()) {
-        match ancestor.try_cast() {
-            Ok(host) => return host,
-            Err(other) => root = other,
-        }
-    }
-    match root.get_children().iter_shared().find_map(|child| child.try_cast().ok()) {
-        Some(host) => host,
-        None => {
-            panic!("{node} has no host for its tasks; autoload a scene with a `Framewise` node")
-        }
+    /// The nearest host above `node`, or else an autoloaded one: those are children of the root.
+    pub(crate) fn host_for(node: &Gd<Node>) -> Option<Rc<Host>> {
+        let host = |node: Gd<Node>| Some(node.try_cast::<Self>().ok()?.bind().host.clone());
+        let ancestors = || successors(Some(node.clone()), |node| node.get_parent());
+        let autoloaded = || ancestors().last()?.get_children().iter_shared().find_map(host);
+        ancestors().skip(1).find_map(host).or_else(autoloaded)
     }
 }

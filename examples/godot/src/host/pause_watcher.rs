@@ -1,53 +1,36 @@
-//! Pauses a node's tasks whenever Godot stops processing that node.
+//! Tells a host of a pause of the tree at once, so that one in the middle of a tick takes hold there.
 
 use std::rc::{Rc, Weak};
 
-use framewise::Group;
-use godot::classes::node::InternalMode;
+use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-/// Godot has no signal for a pause. It notifies the node, and those children that inherit its
-/// `process_mode`, so the node is given one such child. No frame has to visit every node.
+use super::Owners;
+
+/// Godot has no signal for a pause, and tells only the nodes that it stops.
 #[derive(GodotClass)]
 #[class(init, internal, base = Node)]
 struct FramewisePauseWatcher {
-    group: Weak<Group>,
+    owners: Weak<Owners>,
     base: Base<Node>,
 }
 
 #[godot_api]
 impl INode for FramewisePauseWatcher {
     fn on_notification(&mut self, what: NodeNotification) {
-        use NodeNotification as N;
-        if let (N::ENTER_TREE | N::PAUSED | N::UNPAUSED, Some(group)) = (what, self.group.upgrade())
+        if matches!(what, NodeNotification::PAUSED | NodeNotification::UNPAUSED)
+            && let Some(owners) = self.owners.upgrade()
         {
-            follow(&self.base(), &group);
+            owners.follow_all();
         }
-    }
-
-    // The group ends here too. If the node comes back, it gets a new group and a new watcher.
-    fn exit_tree(&mut self) {
-        self.base_mut().queue_free();
     }
 }
 
-fn follow(node: &Node, group: &Group) {
-    if node.can_process() { group.resume() } else { group.pause() }
-}
-
-/// Makes `group` follow `node`, which is in the tree, until the node leaves it.
-pub fn watch(node: &Gd<Node>, group: &Rc<Group>) {
-    follow(node, group);
-    let (id, group) = (node.instance_id(), Rc::downgrade(group));
-    // Not at once: Godot refuses a new child while it sets up a node's others, and adding one calls
-    // into the node, which the caller may have bound.
-    let attach = Callable::from_fn("watch", move |_| {
-        if let (Ok(mut node), 1..) = (Gd::<Node>::try_from_instance_id(id), group.strong_count()) {
-            let group = group.clone();
-            let watcher = Gd::from_init_fn(|base| FramewisePauseWatcher { group, base });
-            node.add_child_ex(&watcher).internal(InternalMode::BACK).done();
-        }
-    });
-    attach.call_deferred(&[]);
+/// Gives `parent` the one internal child that a host needs.
+pub(crate) fn watch_pauses(parent: &mut Node, owners: &Rc<Owners>) {
+    let owners = Rc::downgrade(owners);
+    let mut watcher = Gd::from_init_fn(|base| FramewisePauseWatcher { owners, base });
+    watcher.set_process_mode(ProcessMode::PAUSABLE);
+    parent.add_child_ex(&watcher).internal(InternalMode::FRONT).done();
 }
