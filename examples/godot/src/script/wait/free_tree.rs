@@ -39,36 +39,57 @@ pub(crate) fn free_tree(
     })
 }
 
+/// A node that is too large for one step, and those of its children that are yet to be freed.
+struct Branch {
+    node: Gd<Node>,
+    /// Left as Godot gave them. Converting thousands at once would be a long step itself.
+    children: AnyArray,
+}
+
 /// Scripts run between the steps, and may free or move any of these nodes.
 async fn free_in_pieces(root: Gd<Node>) {
-    // Each node comes with the parent that it had when it was listed.
-    let mut pending = vec![(root, None)];
-    while let Some((mut node, parent)) = pending.pop() {
-        let is_there = |node: &Gd<Node>| {
-            node.is_instance_valid()
-                && (parent.is_none() || node.get_parent().map(|now| now.instance_id()) == parent)
-        };
-        if !is_there(&node) {
-            continue;
-        }
-        if let Some(size) = size_up_to(&node, PIECE) {
-            yield_sized(size).await;
-            if is_there(&node) {
-                node.free();
+    let mut path = Vec::from_iter(free_or_open(root, None).await);
+    while let Some(mut branch) = path.pop() {
+        let (node, parent) = match branch.children.pop() {
+            Some(child) => {
+                let parent = branch.node.clone();
+                path.push(branch);
+                (child.try_to().ok(), Some(parent))
             }
-            continue;
-        }
-        yield_sized(node.get_child_count() as usize).await;
-        if is_there(&node) {
-            // It is about to lose children that its script may use. Its `process_mode` would stop it
-            // too, but changing that visits the whole branch.
-            node.set_process(false);
-            node.set_physics_process(false);
-            let (id, children) = (node.instance_id(), node.get_children());
-            pending.push((node, parent));
-            pending.extend(children.iter_shared().map(|child| (child, Some(id))));
+            // It may have gained children since they were listed, so it is looked at again.
+            None => (Some(branch.node), path.last().map(|above| above.node.clone())),
+        };
+        if let Some(node) = node {
+            path.extend(free_or_open(node, parent).await);
         }
     }
+}
+
+/// Frees `node` if it is small, and otherwise lists its children. Does neither if it has left `parent`.
+async fn free_or_open(mut node: Gd<Node>, parent: Option<Gd<Node>>) -> Option<Branch> {
+    let parent = parent.map(|parent| parent.instance_id_unchecked());
+    let is_there = |node: &Gd<Node>| {
+        node.is_instance_valid()
+            && (parent.is_none() || node.get_parent().map(|now| now.instance_id()) == parent)
+    };
+    if !is_there(&node) {
+        return None;
+    }
+    if let Some(size) = size_up_to(&node, PIECE) {
+        yield_sized(size).await;
+        if is_there(&node) {
+            node.free();
+        }
+        return None;
+    }
+    yield_sized(node.get_child_count() as usize).await;
+    is_there(&node).then(|| {
+        // It is about to lose children that its script may use. Its `process_mode` would stop it too,
+        // but changing that visits the whole branch.
+        node.set_process(false);
+        node.set_physics_process(false);
+        Branch { children: node.get_children().upcast_any_array(), node }
+    })
 }
 
 /// Counts `node` and its descendants, unless there are more than `limit`.

@@ -42,6 +42,16 @@ func test_nodes_may_be_freed_or_moved_out_meanwhile() -> void:
 	check(get_child(0).has_node("Arm/Hand"))
 
 
+func test_large_branches_inside_large_branches() -> void:
+	var top := _level(20)
+	for i in 3:
+		var middle := _level(20)
+		_level(20).reparent(middle)
+		middle.reparent(top)
+	await _free_tree(top).ended
+	equal(get_child_count(), 0)
+
+
 func test_a_tree_outside_the_scene() -> void:
 	var level := _level(100)
 	remove_child(level)

@@ -40,13 +40,13 @@ func test_adding_and_freeing_scenes() -> void:
 	Tasks.budget_ms = BUDGET_USEC / 1000.0
 	await frames(100)
 	row(["5,000 scenes of 5 nodes", "frames", "median frame", "longest"])
-	var level := add_node()
+	var level := add_node(Node2D.new())
 	_add_at_once.call_deferred(level)
 	await _measure("added at once", func() -> bool: return true)
 	level.queue_free()
 	await _measure("queue_free", func() -> bool: return true)
 
-	var next := add_node()
+	var next := add_node(Node2D.new())
 	await _measure("added by a task", Tasks.spawn(self, _add.bind(next)).is_done)
 	equal(next.get_child_count(), COUNT)
 	var task := Tasks.spawn(self, func(t: FrameTask) -> void: await t.free_tree(next))
