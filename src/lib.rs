@@ -44,18 +44,20 @@
 //! | --- | --- |
 //! | drive the executor | [`Executor`], [`Builder`], [`Pacer`] |
 //! | start work | [`spawn()`], [`spawn_blocking`], [`spawn_job`], [`Spawner`], [`Remote`] |
-//! | split work up | [`yield_if_needed`], [`yield_sized`], [`yield_frame`], [`yield_now`], [`for_each_paced`], [`paced`] |
+//! | split work up | [`yield_if_needed`], [`yield_frame`], [`yield_now`], [`for_each_paced`], [`paced`] |
+//! | handle steps that vary in cost | [`yield_sized`], [`time_left`], [`Builder::miss_rate`] |
+//! | wait for a job in this frame | [`Executor::resume_while`], [`Executor::flush`] |
 //! | say who gets the time | [`Priority`], [`Group::set_min_share`], [`expedite`], [`Semaphore`] |
 //! | wait for a time | [`sleep`], [`sleep_until`], [`timeout`], [`interval`], [`frames`], [`tween`] |
 //! | wait for something else | [`Broadcast`], [`Phase`], [`wait_until`] |
 //! | cancel, pause or slow down | [`Task`], [`Job`], [`Group`], [`Spawner::replace`] |
-//! | host a scripting language | [`Label`], [`set_label`] |
+//! | host a scripting language | [`Label`], [`Spawner::with_label`], [`set_label`] |
 //! | reach the game's state | [`Loan`] |
 //! | find a spike | [`FrameReport`], [`Executor::cost_table`], [`Executor::tasks`], [`Executor::start_recording`] |
 //! | test | [`ManualClock`], [`Executor::block_on`] |
 //!
-//! New here? Read the [guide](manual::guide), and then the [recipes](manual::recipes). The
-//! [contract](manual::contract) has the exact rules.
+//! New here? Read the [guide](manual::guide), and then the [recipes](manual::recipes) and the page
+//! on [jobs](manual::jobs). The [contract](manual::contract) has the exact rules.
 //!
 //! # Features
 //!
