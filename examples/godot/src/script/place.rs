@@ -121,7 +121,13 @@ impl Places {
         self.methods.get(&(script.as_ref().map(Gd::instance_id), name.clone()), || {
             let file = script.map_or_else(|| target.get_class(), |script| script.get_path());
             let at = self.of_await(&self.unknown);
-            Place::new(format!("{file}:{name}"), at.file.clone(), at.line)
+            // An inner class has no path.
+            let text = if file.is_empty() {
+                format!("{name} ({})", at.label)
+            } else {
+                format!("{file}:{name}")
+            };
+            Place::new(text, at.file.clone(), at.line)
         })
     }
 }

@@ -2,6 +2,11 @@ extends Suite
 ## Estimates by line, and what names them.
 
 
+class Chore:
+	func run() -> void:
+		Suite.spin(30)
+
+
 func test_each_await_is_learned_and_reported_by_its_line() -> void:
 	var body := func(t: FrameTask) -> void:
 		for i in 20:
@@ -33,6 +38,12 @@ func test_a_method_is_known_by_its_name() -> void:
 		Tasks.enqueue(_chore.bind(30))
 	await frames(1)
 	equal(_steps_at("res://suites/reports.gd:_chore"), 3)
+
+
+func test_an_inner_classes_method_is_known_by_the_line_that_passes_it() -> void:
+	Tasks.enqueue(Chore.new().run)
+	await frames(1)
+	equal(_steps_at("run (%s)" % line(-2)), 1)
 
 
 func test_a_task_can_read_the_cost_table() -> void:
