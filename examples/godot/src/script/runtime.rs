@@ -215,10 +215,9 @@ impl Runtime {
             // From inside a task, because a flush follows the wakes of its own turns.
             self.host.spawner.spawn(async { Self::get().collect() }).detach();
             executor.flush();
-            // For the tasks whose results came earlier, but which have had no time since.
-            executor.run_phase(&self.flushing, Instant::now() + FOR_EVER);
-            executor.flush();
-            if self.outstanding() == 0 {
+            // For the tasks that have their results but have yielded, which a flush leaves alone.
+            let turns = executor.run_phase(&self.flushing, Instant::now() + FOR_EVER).polls;
+            if turns == 0 && self.outstanding() == 0 {
                 break;
             }
             self.workers.wait();

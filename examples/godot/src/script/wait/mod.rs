@@ -11,8 +11,6 @@ mod things;
 mod time;
 mod workers;
 
-use std::pin::pin;
-
 use framewise::yield_if_needed;
 use futures::channel::oneshot;
 use futures::future::{Either, select};
@@ -41,17 +39,14 @@ pub(super) fn valid(method: &str, callable: Callable) -> Result<Call, Fault> {
 }
 
 /// Waits for the result of a job or a load, which a flush hands over whatever the budget.
-async fn delivered(result: oneshot::Receiver<Variant>) -> Variant {
-    let mut in_budget = pin!(async {
-        let value = result.await.unwrap_or_default();
-        yield_if_needed().await;
-        value
-    });
-    loop {
-        // The phase only gets the task a turn that has no deadline.
-        let flush = Runtime::get().flushing.wait();
-        if let Either::Left((value, _)) = select(in_budget.as_mut(), flush).await {
-            return value;
+async fn delivered(mut result: oneshot::Receiver<Variant>) -> Variant {
+    // A flush runs this phase until no task that could go on is left waiting for it.
+    let flushing = Runtime::get().flushing.clone();
+    let value = loop {
+        if let Either::Left((value, _)) = select(&mut result, flushing.wait()).await {
+            break value.unwrap_or_default();
         }
-    }
+    };
+    select(yield_if_needed(), flushing.wait()).await;
+    value
 }

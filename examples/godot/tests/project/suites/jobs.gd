@@ -96,6 +96,18 @@ func test_flush_follows_jobs_and_loads_but_not_frames() -> void:
 	equal(events, ["first", true, "second"])
 
 
+func test_flush_follows_tasks_whose_steps_outlast_their_slices() -> void:
+	var body := func(t: FrameTask) -> void:
+		for i in 20:
+			note(await t.work(absi.bind(i)))
+			spin(50 * i)
+	Tasks.budget_ms = 0
+	for i in 5:
+		Tasks.spawn(self, body)
+	Tasks.flush()
+	equal(events.size(), 100)
+
+
 func test_flush_hands_over_results_that_the_budget_has_held_back() -> void:
 	await _block_the_worker()
 	for i in 20:
