@@ -173,13 +173,13 @@ impl Core {
 
     #[inline]
     pub(crate) fn is_in_turn(&self) -> bool {
-        self.state().turn.task().is_some()
+        self.state.borrow().turn.task().is_some()
     }
 
     /// Counts turns.
     #[inline]
     pub(crate) fn turn_number(&self) -> u64 {
-        self.state().turn.number()
+        self.state.borrow().turn.number()
     }
 
     pub(crate) fn clock(&self) -> &Clock {

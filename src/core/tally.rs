@@ -5,8 +5,7 @@ use std::time::Duration;
 use crate::base::Line;
 use crate::base::Nanos;
 use crate::base::name::Name;
-use crate::core::tasks::slot::Slot;
-use crate::policy::{Site, SiteKey, Sites, TickKind};
+use crate::policy::{Site, TickKind};
 use crate::pool::work::Run;
 use crate::report::frame::{FrameReport, HeldStep, SlowPoll};
 use crate::report::recorder::{Recorder, What};
@@ -14,7 +13,7 @@ use crate::report::recorder::{Recorder, What};
 #[derive(Default)]
 pub(crate) struct Tally {
     polls: usize,
-    /// A turn at least this long is the new slowest.
+    /// A turn at least this long is the new slowest, or has to be recorded.
     to_beat: Nanos,
 
     recorder: Recorder,
@@ -48,33 +47,26 @@ impl Tally {
     }
 
     #[inline]
-    pub(crate) fn crosses_deadline(&self, start: Nanos, end: Nanos) -> bool {
-        end > self.deadline && start <= self.deadline
+    pub(crate) fn deadline(&self) -> Nanos {
+        self.deadline
     }
 
-    /// Books a turn whose `longest` step began at that site.
-    #[inline(always)]
-    pub(crate) fn book(
-        &mut self,
-        slot: &Slot,
-        sites: &Sites,
-        longest: SiteKey,
-        start: Nanos,
-        end: Nanos,
-    ) {
+    /// Counts a turn of `cost`, and says whether it is one to `look_at`.
+    #[inline]
+    pub(crate) fn count_turn(&mut self, cost: Nanos) -> bool {
         self.polls += 1;
-        if end - start >= self.to_beat || self.recorder.is_on() {
-            self.look_at(slot.name(), &sites[longest], start, end);
-        }
+        cost >= self.to_beat
     }
 
+    /// For a turn whose longest step began at `site`.
     #[inline(never)]
-    fn look_at(&mut self, name: &Name, site: &Site, start: Nanos, end: Nanos) {
+    pub(crate) fn look_at(&mut self, name: &Name, site: &Site, start: Nanos, end: Nanos) {
         let (spawned_at, resumed_at) = (site.spawned_at(), site.at());
         let copies = || (name.clone(), site.label().cloned());
-        if end - start >= self.to_beat {
-            let ((name, label), duration) = (copies(), Duration::from_nanos(end - start));
-            self.to_beat = end - start + 1;
+        let duration = Duration::from_nanos(end - start);
+        if self.slowest.as_ref().is_none_or(|slowest| duration > slowest.duration) {
+            let (name, label) = copies();
+            self.to_beat = if self.recorder.is_on() { 0 } else { end - start + 1 };
             self.slowest = Some(SlowPoll { name, label, spawned_at, resumed_at, duration });
         }
         self.recorder.record(start, end, || {

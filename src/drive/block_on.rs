@@ -14,7 +14,7 @@ use crate::base::error::catch;
 use crate::base::sync::HAS_THREADS;
 use crate::core::Core;
 use crate::core::tasks::slot::TaskKey;
-use crate::policy::TickKind;
+use crate::policy::{TickKind, Track};
 use crate::time::pace::DEFAULT_PERIOD;
 
 /// A task that never finishes by itself. The future may borrow, so it cannot be spawned; it is
@@ -46,7 +46,9 @@ impl<'a> StandIn<'a> {
 impl Drop for StandIn<'_> {
     fn drop(&mut self) {
         self.core.cancel(self.key);
-        Tick::unseen(self.core, |tick| tick.act(|state, _| state.pick_to_drop(self.key)));
+        Tick::unseen(self.core, |tick| {
+            tick.act(|state, now| state.pick_to_drop(self.key, Track::Ordinary, now))
+        });
     }
 }
 

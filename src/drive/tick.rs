@@ -8,7 +8,7 @@ use super::chores::BATCH;
 use crate::base::{Instant, NEVER, Nanos, Priority};
 use crate::core::schedule::{Pick, Urgency};
 use crate::core::tasks::slot::TaskKey;
-use crate::core::turn::Leave;
+use crate::core::turn::Begun;
 use crate::core::{Core, State, current};
 use crate::policy::TickKind;
 use crate::report::frame::FrameReport;
@@ -131,7 +131,7 @@ impl<'a, 'g> Tick<'a, 'g> {
         }
 
         core.state().line_up_criticals();
-        while !self.guest_done && self.act(|state, _| state.pick_critical(core)) {}
+        while !self.guest_done && self.act(|state, now| state.pick_critical(core, now)) {}
         self.serve_overdue(overdue_after);
         self.until_one_turn(BATCH, |tick| tick.clean(Urgency::Forced));
     }
@@ -143,7 +143,7 @@ impl<'a, 'g> Tick<'a, 'g> {
         // A lane that turns out to have nothing is no longer overdue, and the next gets the step.
         while let Some(lane) = next() {
             if self.until_one_turn(usize::MAX, |tick| {
-                tick.act(|state, _| state.pick_overdue(core, lane))
+                tick.act(|state, now| state.pick_overdue(core, lane, now))
             }) {
                 return core.state().end_overdue(self.now - start);
             }
@@ -187,7 +187,10 @@ impl<'a, 'g> Tick<'a, 'g> {
                 }
             }
             match state.pick(core, self.now) {
-                Pick::Turn(leave) => state = self.turn(state, leave),
+                Pick::Turn(begun) => {
+                    drop(state);
+                    state = self.turn(begun);
+                }
                 Pick::Again => self.read_clock(),
                 Pick::Nothing => {
                     drop(state);
@@ -230,8 +233,8 @@ impl<'a, 'g> Tick<'a, 'g> {
         match pick {
             Pick::Nothing => return false,
             Pick::Again => self.read_clock(),
-            Pick::Turn(leave) => {
-                drop(self.turn(self.core.state(), leave));
+            Pick::Turn(begun) => {
+                drop(self.turn(begun));
                 self.report_failures();
             }
         }
@@ -239,14 +242,22 @@ impl<'a, 'g> Tick<'a, 'g> {
     }
 
     #[inline(always)]
-    fn turn(&mut self, state: RefMut<'a, State>, leave: Leave) -> RefMut<'a, State> {
-        let (state, now) = self.core.give_turn(state, (leave, self.now), |key| {
-            if self.guest.as_mut().is_some_and(|guest| guest.key == key && (guest.poll)()) {
-                (self.guest_done, self.end) = (true, 0);
+    fn turn(&mut self, begun: Begun) -> RefMut<'a, State> {
+        let (state, now) = self.core.give_turn(begun, || {
+            if self.guest.is_some() {
+                self.poll_guest();
             }
         });
         self.now = now;
         state
+    }
+
+    #[inline(never)]
+    fn poll_guest(&mut self) {
+        let key = self.core.running_task().key;
+        if self.guest.as_mut().is_some_and(|guest| guest.key == key && (guest.poll)()) {
+            (self.guest_done, self.end) = (true, 0);
+        }
     }
 
     #[inline(always)]

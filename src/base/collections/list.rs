@@ -131,10 +131,9 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     /// Takes out `item`, which must be the first.
     #[inline(always)]
     pub(crate) fn behead(&mut self, item: &T) {
-        if self.head == self.tail {
-            *self = Self::default();
-        } else {
-            self.head = item.links().next;
+        self.head = item.links().next;
+        if self.head.is_none() {
+            self.tail = None;
         }
     }
 
@@ -169,14 +168,27 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     ) where
         Self: 'a,
     {
+        Self::cut_from_any(lists, &items[key], key).close(items);
+    }
+
+    /// The half of `remove_from_any` that needs `item`.
+    #[inline]
+    pub(crate) fn cut_from_any<'a>(
+        lists: impl IntoIterator<Item = &'a mut Self>,
+        item: &T,
+        key: Key<T>,
+    ) -> Gap<T, Role>
+    where
+        Self: 'a,
+    {
         let ends_with_key = |list: &&mut Self| list.head == Some(key) || list.tail == Some(key);
         match lists.into_iter().find(ends_with_key) {
-            Some(list) => list.remove(items, key),
+            Some(list) => list.cut(item, key),
             None => {
-                let Links { prev, next } = *items[key].links();
+                let Links { prev, next } = *item.links();
                 assert!(prev.is_some() && next.is_some(), "the item is in a list");
                 // Taking an item from the middle changes only its neighbours.
-                Self::default().remove(items, key);
+                Self::default().cut(item, key)
             }
         }
     }
@@ -216,6 +228,12 @@ pub(crate) struct Joint<T, Role> {
 }
 
 impl<T: Linked<Role>, Role> Joint<T, Role> {
+    /// For an item that has joined no list.
+    #[inline]
+    pub(crate) fn none(key: Key<T>) -> Self {
+        Self { prev: None, key, role: PhantomData }
+    }
+
     #[inline(always)]
     pub(crate) fn close(self, items: &mut Arena<T>) {
         if let Some(prev) = self.prev {

@@ -16,6 +16,7 @@ impl<K> Key<K> {
     pub(crate) const FIRST: Self = Self(NonZeroU32::MIN, PhantomData);
 
     /// The key of the item at `position` in a vector, which is one less than its `index`.
+    #[inline]
     pub(crate) fn at(position: usize) -> Self {
         Self(NonZeroU32::MIN.saturating_add(position as u32), PhantomData)
     }

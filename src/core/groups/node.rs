@@ -84,7 +84,8 @@ pub(crate) type Closures = Rc<RefCell<Vec<AccountKey>>>;
 
 pub(crate) struct GroupNode {
     /// The marks with those above counted in, and the epoch at which that was done.
-    pub(super) inherited: Cell<(u64, Marks)>,
+    pub(super) inherited: Cell<Marks>,
+    pub(super) epoch: Cell<u64>,
     /// What has been used by tasks that are no longer its members, and by children that are gone.
     busy: Cell<Nanos>,
     pub(super) parent: Option<Rc<GroupNode>>,
@@ -106,10 +107,11 @@ impl GroupNode {
         parent: Option<&Rc<Self>>,
         serial: u64,
         time: Rc<GameTime>,
-        inherited: (u64, Marks),
+        (epoch, inherited): (u64, Marks),
     ) -> Rc<Self> {
         let node = Rc::new(Self {
             inherited: Cell::new(inherited),
+            epoch: Cell::new(epoch),
             busy: Cell::new(0),
             parent: parent.cloned(),
             serial,
@@ -135,7 +137,12 @@ impl GroupNode {
     /// A group whose time is a copy of `time`.
     pub(crate) fn child(parent: &Rc<Self>, serial: u64, time: &Rc<GameTime>) -> Rc<Self> {
         // With no marks of its own, what its parent has cached is as good for it.
-        Self::new(Some(parent), serial, GameTime::new(Some(time.clone())), parent.inherited.get())
+        Self::new(
+            Some(parent),
+            serial,
+            GameTime::new(Some(time.clone())),
+            (parent.epoch.get(), parent.inherited.get()),
+        )
     }
 
     #[inline(always)]

@@ -48,10 +48,10 @@ impl Groups {
     /// What `group` and those above it mean for its tasks.
     #[inline(always)]
     pub(crate) fn marks(&mut self, group: &Rc<GroupNode>) -> Marks {
-        match group.inherited.get() {
-            (epoch, marks) if epoch == self.epoch => marks,
-            _ => self.work_out_marks(group),
+        if group.epoch.get() != self.epoch {
+            self.work_out_marks(group);
         }
+        group.inherited.get()
     }
 
     #[inline(always)]
@@ -68,18 +68,19 @@ impl Groups {
 
     /// It refreshes the groups above too, so all of a deep nest costs no more than its depth.
     #[cold]
-    fn work_out_marks(&mut self, group: &Rc<GroupNode>) -> Marks {
+    fn work_out_marks(&mut self, group: &Rc<GroupNode>) {
         let mut next = Some(group);
-        while let Some(node) = next.filter(|node| node.inherited.get().0 != self.epoch) {
+        while let Some(node) = next.filter(|node| node.epoch.get() != self.epoch) {
             self.stale.push(node.clone());
             next = node.parent.as_ref();
         }
-        let above = next.map_or_else(Marks::default, |node| node.inherited.get().1);
+        let above = next.map_or_else(Marks::default, |node| node.inherited.get());
         self.stale.drain(..).rev().fold(above, |above, node| {
             let marks = node.own.get().below(above);
-            node.inherited.set((self.epoch, marks));
+            node.inherited.set(marks);
+            node.epoch.set(self.epoch);
             marks
-        })
+        });
     }
 
     fn mark(&mut self, group: &GroupNode, marks: Marks) {

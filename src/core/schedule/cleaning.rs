@@ -98,11 +98,7 @@ impl State {
         };
         if let Some(key) = doomed {
             let fits = may_start(budget, now, expected, grant);
-            return if fits {
-                Pick::Turn(Leave::apart(key, Occasion::Drop(track), grant))
-            } else {
-                Pick::Nothing
-            };
+            return if fits { self.pick_to_drop(key, track, now) } else { Pick::Nothing };
         }
         match task {
             Some(successor) => self.let_on(core, successor, track),
@@ -129,8 +125,9 @@ impl State {
         }
     }
 
-    /// The turn that drops a cancelled task, out of any order.
-    pub(crate) fn pick_to_drop(&self, key: TaskKey) -> Pick {
-        Pick::Turn(Leave::apart(key, Occasion::Drop(Track::Ordinary), Grant::Nothing))
+    /// The turn that drops a cancelled task.
+    pub(crate) fn pick_to_drop(&mut self, key: TaskKey, track: Track, now: Nanos) -> Pick {
+        self.take_apart(key);
+        self.force(Leave::apart(key, Occasion::Drop(track), Grant::Nothing), now)
     }
 }

@@ -16,7 +16,7 @@ pub(crate) use cleaning::{Predecessor, Urgency};
 use criticals::Criticals;
 use errands::Flush;
 pub(crate) use pick::Pick;
-pub(super) use ready::Way;
+use ready::Way;
 use wakeups::Wakeups;
 
 use super::tasks::slot::Slot;

@@ -51,7 +51,14 @@ impl State {
             Priority::Critical => (Grant::Deadline, NEVER),
             _ => (Grant::Slice, choice.allowance),
         };
-        Pick::Turn(Leave { allowance, ..Leave::apart(key, Occasion::Phase(each), choice.grant) })
+        // Other work that is ready keeps its place through the turn.
+        if self.schedule.queues.position(slot).lane().is_none() {
+            self.take_apart(key);
+        }
+        self.force(
+            Leave { allowance, ..Leave::apart(key, Occasion::Phase(each), choice.grant) },
+            now,
+        )
     }
 
     /// Ends the turn that `pick_in_phase` gave, which took `cost`.

@@ -1,20 +1,20 @@
 //! Choosing the next turn.
 
-use super::Way;
+use super::{Schedule, Way};
 use crate::base::{NEVER, Nanos, Priority};
 use crate::core::tasks::slot::{Handle, Slot, TaskKey};
 use crate::core::turn::refusals::Refusals;
-use crate::core::turn::{Leave, Occasion};
+use crate::core::turn::{Begun, Leave, Occasion};
 use crate::core::{Core, State};
 use crate::policy::{
-    Budget, Case, Choice, Grant, Lane, Reason, Search, Seated, Sort, Standing, Step, Verdict,
+    Budget, Case, Choice, Entry, Grant, Lane, Reason, Search, Seated, Sort, Standing, Step, Verdict,
 };
 
 /// How many tasks are sorted between two reads of the clock.
 const SORTED_AT_ONCE: usize = 32;
 
 pub(crate) enum Pick {
-    Turn(Leave),
+    Turn(Begun),
     /// A task was moved aside, or a little was done. Read the clock and pick again.
     Again,
     Nothing,
@@ -39,39 +39,88 @@ fn leave_for(choice: &Choice<Slot>, occasion: Occasion) -> Leave {
     Leave { key: task, lane: Some(lane), ground, occasion, grant, allowance }
 }
 
+impl Schedule {
+    #[inline]
+    fn may_sort(&self, grant: Grant) -> bool {
+        self.budget.may_sort() && !self.flush.is_running() && grant != Grant::Cost
+    }
+}
+
 impl State {
-    /// The next ordinary turn that fits the budget.
+    /// Begins the next ordinary turn that fits the budget.
     #[inline(always)]
     pub(crate) fn pick(&mut self, core: &Core, now: Nanos) -> Pick {
-        let schedule = &mut self.schedule;
-        let choice = match schedule.queues.search(&self.tasks, &schedule.budget, now) {
-            Search::Found(choice) => choice,
-            Search::Again => return Pick::Again,
-            Search::Nothing => return Pick::Nothing,
-        };
-        let (key, lane, in_flush) = (choice.task, choice.lane, schedule.flush.is_running());
+        match self.schedule.queues.plain_first().filter(|_| !self.schedule.flush.is_running()) {
+            Some(choice) => self.consider(core, choice, Occasion::Ordinary, now),
+            None => self.search(core, now),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, core: &Core, now: Nanos) -> Pick {
+        let Schedule { queues, budget, flush, .. } = &mut self.schedule;
+        let occasion = if flush.is_running() { Occasion::Flush } else { Occasion::Ordinary };
+        match queues.search(&self.tasks, budget, now) {
+            Search::Found(choice) => self.consider(core, choice, occasion, now),
+            Search::Again => Pick::Again,
+            Search::Nothing => Pick::Nothing,
+        }
+    }
+
+    /// Begins the turn of the task that is next, or else moves it out of the way.
+    #[inline(always)]
+    fn consider(
+        &mut self,
+        core: &Core,
+        choice: Choice<Slot>,
+        occasion: Occasion,
+        now: Nanos,
+    ) -> Pick {
+        let (key, lane, schedule) = (choice.task, choice.lane, &mut self.schedule);
         let slot = &mut self.tasks[key];
         if !self.groups.is_in_place(slot) {
             self.move_aside(core, key);
             return Pick::Again;
         }
         // A flush waits for a job, so it gives the job's runner every turn.
-        if in_flush && slot.handle() != Handle::Hidden && !schedule.flush.wants(slot.errand_mut()) {
+        if occasion == Occasion::Flush
+            && slot.handle() != Handle::Hidden
+            && !schedule.flush.wants(slot.errand_mut())
+        {
             schedule.queues.set_aside(&mut self.tasks, key, lane);
             return Pick::Again;
         }
-        let expected = self.sites.expected(next_step(&self.refusals, slot), slot.recent());
+        let entry = slot.entry();
+        let step = self.refusals.head_step(slot).unwrap_or(Step::new(slot.site(), entry));
+        let expected = self.sites.expected(step, slot.recent());
         let fits = may_start(&schedule.budget, now, expected, choice.grant);
         if !fits || slot.slice().is_spent() && choice.grant != Grant::Cost {
-            self.pass_over(core, &choice, (fits, expected), now);
+            self.pass_over(core, &{ choice }, (fits, expected), now);
             return Pick::Again;
         }
-        if schedule.queues.next_to_sort(slot, lane).is_some()
-            && self.sort_backlog(core, &choice, now)
-        {
+        if schedule.queues.next_to_sort(slot, lane).is_some() && schedule.may_sort(choice.grant) {
+            self.sort_backlog(core, (key, lane), now);
             return Pick::Again;
         }
-        Pick::Turn(leave_for(&choice, if in_flush { Occasion::Flush } else { Occasion::Ordinary }))
+        let leave = leave_for(&choice, occasion);
+        let gap = schedule.take_for_turn(slot, &leave);
+        let begun = self.turn.begin(slot, leave, entry, now);
+        gap.close(&mut self.tasks);
+        Pick::Turn(begun)
+    }
+
+    /// Begins a turn that is not in the usual order.
+    pub(super) fn force(&mut self, leave: Leave, now: Nanos) -> Pick {
+        let slot = &mut self.tasks[leave.key];
+        let entry = match leave.occasion {
+            Occasion::Drop(_) => Entry::Drop,
+            Occasion::Phase(_) => Entry::Wake,
+            _ => slot.entry(),
+        };
+        let gap = self.schedule.take_for_turn(slot, &leave);
+        let begun = self.turn.begin(slot, leave, entry, now);
+        gap.close(&mut self.tasks);
+        Pick::Turn(begun)
     }
 
     /// For a task whose group has been cancelled, paused or given a share.
@@ -118,7 +167,7 @@ impl State {
         // Stopping before the deadline is what a grinder does in every frame, and no news.
         let is_stuck = slot.last_frame() != core.frame() as u32 || slot.polls() == 0;
         if is_stuck || expected > self.schedule.budget.length().max(self.sites.scale()) {
-            self.tally.note_held(slot.name(), &self.sites[step.site], expected);
+            self.tally.note_held(slot.name(), &self.sites[step.site()], expected);
         }
     }
 
@@ -127,33 +176,24 @@ impl State {
         let slot = &mut self.tasks[key];
         let step = next_step(&self.refusals, slot);
         let keeps_order = reason == Reason::Round || slot.slice().is_endless();
-        Sort { class: step.class(slot.recent()), flow: (!keeps_order).then_some(step.site) }
+        Sort { class: step.class(slot.recent()), flow: (!keeps_order).then_some(step.site()) }
     }
 
-    /// Sorts some of the tasks that wait behind `choice`, so that those with little to do are found.
-    /// Says whether there was time for that.
+    /// Sorts some of the tasks that wait behind `first`, so that those with little to do are found.
     #[inline(never)]
-    fn sort_backlog(&mut self, core: &Core, choice: &Choice<Slot>, now: Nanos) -> bool {
-        let schedule = &self.schedule;
-        if !schedule.budget.may_sort() || schedule.flush.is_running() || choice.grant == Grant::Cost
-        {
-            return false;
-        }
+    fn sort_backlog(&mut self, core: &Core, (first, lane): (TaskKey, Lane), now: Nanos) {
         for _ in 0..SORTED_AT_ONCE {
-            let Some(key) =
-                self.schedule.queues.next_to_sort(&self.tasks[choice.task], choice.lane)
-            else {
+            let Some(key) = self.schedule.queues.next_to_sort(&self.tasks[first], lane) else {
                 break;
             };
-            let sort = self.sort_of(key, choice.lane.reason());
-            self.schedule.queues.sort(&mut self.tasks, key, choice.lane, sort);
+            let sort = self.sort_of(key, lane.reason());
+            self.schedule.queues.sort(&mut self.tasks, key, lane, sort);
         }
         self.schedule.budget.sorted(core.now() - now);
-        true
     }
 
     /// The next of this frame's `Critical` turns.
-    pub(crate) fn pick_critical(&mut self, core: &Core) -> Pick {
+    pub(crate) fn pick_critical(&mut self, core: &Core, now: Nanos) -> Pick {
         let Some(task) = self.schedule.criticals.pop() else { return Pick::Nothing };
         let Some(key) = self.tasks.find_live(task) else { return Pick::Again };
         self.tasks[key].unlist();
@@ -165,15 +205,12 @@ impl State {
         }
         let Some(lane) = self.position(key).lane() else { return Pick::Again };
         let ground = self.schedule.queues.ground_of(&self.tasks, key, lane);
-        Pick::Turn(Leave {
-            lane: Some(lane),
-            ground,
-            ..Leave::apart(key, Occasion::Critical, Grant::Deadline)
-        })
+        let leave = Leave::apart(key, Occasion::Critical, Grant::Deadline);
+        self.force(Leave { lane: Some(lane), ground, ..leave }, now)
     }
 
     /// One step for the task that has waited longest in an overdue lane, whatever the time.
-    pub(crate) fn pick_overdue(&mut self, core: &Core, lane: Lane) -> Pick {
+    pub(crate) fn pick_overdue(&mut self, core: &Core, lane: Lane, now: Nanos) -> Pick {
         // `Critical` tasks have just had their turns, and gone behind any others.
         let eligible = |slot: &Slot| slot.priority() != Priority::Critical;
         let Some(choice) = self.schedule.queues.search_overdue(&self.tasks, lane, eligible) else {
@@ -184,6 +221,6 @@ impl State {
             return Pick::Again;
         }
         self.schedule.queues.grant_overdue(&self.tasks, &choice);
-        Pick::Turn(leave_for(&choice, Occasion::Overdue))
+        self.force(leave_for(&choice, Occasion::Overdue), now)
     }
 }

@@ -1,25 +1,27 @@
 //! Putting tasks in the queues, and taking them out. `enqueue` and `dequeue` are the only doors.
 
+use super::Schedule;
 use super::errands::Errand;
 use crate::base::Line;
+use crate::base::collections::{Gap, Joint};
 use crate::core::groups::tree::Groups;
 use crate::core::tasks::followers::News;
 use crate::core::tasks::slot::{Life, Slot, TaskKey};
-use crate::core::turn::{Beyond, Leave, Occasion};
+use crate::core::turn::{Beyond, Leave, Occasion, Wish, Wishes};
 use crate::core::{Core, State};
-use crate::policy::{Lane, Position, Reason, Seated, Tree};
+use crate::policy::{Lane, Position, Queued, Reason, Seated, Tree};
 
 /// The ways into a queue.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::core) enum Way {
+pub(super) enum Way {
     /// Its wait has ended. It goes ahead of those that grind, until it has used a slice in this
     /// frame. So tasks that keep waking each other cannot shut the rest out.
     Woken(Reason),
+    /// It has not started.
+    First,
     /// Behind all others of its priority, with a new slice.
     Last,
     NextFrame,
-    /// Back to its place in a lane, as it was stopped in its turn.
-    Back(Reason),
 }
 
 impl Core {
@@ -31,16 +33,21 @@ impl Core {
 }
 
 /// The doors.
-impl State {
+impl Schedule {
     /// Queues a task that is in no queue.
     #[inline(always)]
-    fn enqueue(&mut self, core: &Core, key: TaskKey, way: Way) {
-        let (slot, schedule) = (&mut self.tasks[key], &mut self.schedule);
-        schedule.criticals.note(key, slot);
-        let (is_new, has_waited) = (slot.polls() == 0, slot.last_frame() != core.frame() as u32);
+    fn enqueue(
+        &mut self,
+        groups: &mut Groups,
+        (key, slot): (TaskKey, &mut Slot),
+        way: Way,
+        frame: u64,
+    ) -> Joint<Slot, Queued> {
+        self.criticals.note(key, slot);
+        let has_waited = slot.last_frame() != frame as u32;
         let slice = slot.slice_mut();
         let reason = match way {
-            Way::Back(reason) => return self.put_back(key, reason),
+            Way::First => Reason::New,
             Way::NextFrame => {
                 slice.reset();
                 Reason::Frame
@@ -52,29 +59,106 @@ impl State {
             Way::Woken(reason) if !slice.is_spent() => reason,
             Way::Woken(_) | Way::Last => {
                 slice.top_up();
-                if is_new { Reason::New } else { Reason::Round }
+                Reason::Round
             }
         };
         // With an endless slice, tasks are served strictly in the order in which they became ready.
         let reason = if slice.is_endless() { Reason::New } else { reason };
-        if schedule.queues.has_accounts() {
-            let account = self.groups.marks(slot.group()).account();
+        if self.queues.has_accounts() {
+            let account = groups.marks(slot.group()).account();
             slot.seat_mut().assign(account);
         }
-        let lane = Lane::new(slot.priority(), reason);
-        schedule.queues.push(&mut self.tasks, key, lane, way == Way::NextFrame);
+        self.queues.push(slot, key, Lane::new(slot.priority(), reason), way == Way::NextFrame)
     }
 
+    /// For a task that has just been made, by a task with the errand `by` if that is in a flush.
+    #[inline(always)]
+    pub(in crate::core) fn queue_new(
+        &mut self,
+        groups: &mut Groups,
+        (key, slot): (TaskKey, &mut Slot),
+        by: Option<Errand>,
+    ) -> Joint<Slot, Queued> {
+        self.flush.spawned(slot.errand_mut(), by);
+        self.enqueue(groups, (key, slot), Way::First, 0)
+    }
+
+    /// Takes a task out of its lane for a turn.
+    #[inline(always)]
+    pub(in crate::core) fn take_for_turn(
+        &mut self,
+        slot: &mut Slot,
+        leave: &Leave,
+    ) -> Gap<Slot, Queued> {
+        if leave.occasion == Occasion::Flush {
+            self.flush.spend(slot.errand());
+        }
+        let Some(lane) = leave.lane else { return Gap::NONE };
+        self.queues.take(slot, leave.key, lane)
+    }
+
+    /// For a task that has done all that it could in its turn, and has these `wishes`.
+    #[inline(always)]
+    pub(in crate::core) fn queue_after_turn(
+        &mut self,
+        groups: &mut Groups,
+        (key, slot): (TaskKey, &mut Slot),
+        wishes: Wishes,
+        frame: u64,
+    ) -> Joint<Slot, Queued> {
+        let (errand, is_woken) = (slot.errand(), slot.is_woken());
+        self.flush.done(slot.errand_mut());
+        // A task that wakes itself without waiting for anything of ours is yielding.
+        if wishes.has(Wish::Turn) || is_woken && wishes.is_empty() {
+            self.enqueue(groups, (key, slot), Way::Last, frame)
+        } else if is_woken {
+            let reason = if wishes.has(Wish::Frame) { Reason::Frame } else { Reason::Woken };
+            self.queue_woken(
+                groups,
+                (key, slot),
+                (reason, self.flush.is_running().then_some(errand)),
+                frame,
+            )
+        } else if wishes.has(Wish::Frame) {
+            self.enqueue(groups, (key, slot), Way::NextFrame, frame)
+        } else {
+            Joint::none(key)
+        }
+    }
+
+    #[inline(never)]
+    fn queue_woken(
+        &mut self,
+        groups: &mut Groups,
+        (key, slot): (TaskKey, &mut Slot),
+        (reason, by): (Reason, Option<Errand>),
+        frame: u64,
+    ) -> Joint<Slot, Queued> {
+        self.flush.woken(slot.errand_mut(), by);
+        self.enqueue(groups, (key, slot), Way::Woken(reason), frame)
+    }
+
+    /// For a task that will take no more steps.
+    #[inline]
+    pub(in crate::core) fn retire(&mut self, slot: &mut Slot) {
+        self.flush.done(slot.errand_mut());
+    }
+}
+
+impl State {
+    #[inline(never)]
+    pub(super) fn queue(&mut self, core: &Core, key: TaskKey, way: Way) {
+        self.schedule
+            .enqueue(&mut self.groups, (key, &mut self.tasks[key]), way, core.frame())
+            .close(&mut self.tasks);
+    }
+
+    /// Gives a task its place again that was stopped in its turn.
     fn put_back(&mut self, key: TaskKey, reason: Reason) {
+        self.schedule.criticals.note(key, &mut self.tasks[key]);
         let (lane, sort) =
             (Lane::new(self.tasks[key].priority(), reason), self.sort_of(key, reason));
         self.schedule.queues.put_back(&mut self.tasks, key, lane, sort);
-    }
-
-    /// `enqueue`, for callers that are in no hurry.
-    #[inline(never)]
-    pub(super) fn queue(&mut self, core: &Core, key: TaskKey, way: Way) {
-        self.enqueue(core, key, way);
     }
 
     /// Takes a task out of wherever it is, and says where that was.
@@ -98,64 +182,13 @@ impl State {
 
 /// A task's life.
 impl State {
-    #[inline(always)]
-    pub(in crate::core) fn queue_new(&mut self, core: &Core, key: TaskKey) {
-        let by = self.errand_in_flush();
-        self.schedule.flush.spawned(self.tasks[key].errand_mut(), by);
-        self.enqueue(core, key, Way::Last);
-    }
-
-    /// For a task that will take no more steps.
-    #[inline(always)]
-    pub(in crate::core) fn retire(&mut self, key: TaskKey) {
+    /// Takes a task out of wherever it is, for a turn that is not from a lane.
+    pub(super) fn take_apart(&mut self, key: TaskKey) {
+        self.dequeue(key);
         let slot = &mut self.tasks[key];
-        self.schedule.flush.done(slot.errand_mut());
-        if !slot.seat().is_out() {
-            self.dequeue(key);
-        }
-    }
-
-    #[inline(always)]
-    pub(in crate::core) fn take_for_turn(&mut self, leave: &Leave) {
-        let key = leave.key;
-        match leave.lane {
-            Some(lane) => self.schedule.queues.take(&mut self.tasks, key, lane),
-            None => self.take_for_turn_apart(leave),
-        }
-        if leave.occasion == Occasion::Flush {
-            self.schedule.flush.spend(self.tasks[key].errand());
-        }
-    }
-
-    fn take_for_turn_apart(&mut self, &Leave { key, occasion, .. }: &Leave) {
-        // Other work that is ready keeps its place through a turn in a phase.
-        let in_phase = matches!(occasion, Occasion::Phase(_));
-        if !in_phase || self.position(key).lane().is_none() {
-            self.dequeue(key);
-            let slot = &mut self.tasks[key];
-            let account = self.groups.marks(slot.group()).account();
-            slot.seat_mut().assign(account);
-            slot.slice_mut().reset();
-        }
-    }
-
-    /// For a task that has done all that it could in its turn.
-    #[inline(always)]
-    pub(in crate::core) fn queue_after_turn(
-        &mut self,
-        core: &Core,
-        key: TaskKey,
-        way: Option<Way>,
-    ) {
-        let (errand, flush) = (self.tasks[key].errand_mut(), &mut self.schedule.flush);
-        if matches!(way, Some(Way::Woken(_))) {
-            flush.woken(errand, flush.is_running().then_some(*errand));
-        } else {
-            flush.done(errand);
-        }
-        if let Some(way) = way {
-            self.enqueue(core, key, way);
-        }
+        let account = self.groups.marks(slot.group()).account();
+        slot.seat_mut().assign(account);
+        slot.slice_mut().reset();
     }
 
     /// For a task that the gate has stopped, and that may also have `yielded`.
@@ -175,20 +208,21 @@ impl State {
         let has_waited = !matches!(reason, Some(Reason::New | Reason::Round));
         let way = match leave.occasion {
             // If a forced turn kept its task at the front, those behind would never be served.
-            Occasion::Critical => Way::Last,
-            Occasion::Overdue if has_progressed && !slice.is_endless() => Way::Last,
-            _ if has_progressed && has_yielded => Way::Last,
-            _ if has_progressed && slice.is_spent() => {
-                if has_waited && slice.extend() {
-                    Way::Woken(Reason::Woken)
-                } else {
-                    Way::Last
-                }
-            }
-            // If its next step does not fit, the next pick holds it.
-            _ => reason.map_or(Way::Woken(Reason::Woken), Way::Back),
+            Occasion::Critical => Some(Way::Last),
+            Occasion::Overdue if has_progressed && !slice.is_endless() => Some(Way::Last),
+            _ if has_progressed && has_yielded => Some(Way::Last),
+            _ if has_progressed && slice.is_spent() => Some(if has_waited && slice.extend() {
+                Way::Woken(Reason::Woken)
+            } else {
+                Way::Last
+            }),
+            _ => None,
         };
-        self.queue(core, key, way);
+        match (way, reason) {
+            // If its next step does not fit, the next pick holds it.
+            (None, Some(reason)) => self.put_back(key, reason),
+            (way, _) => self.queue(core, key, way.unwrap_or(Way::Woken(Reason::Woken))),
+        }
         if let Some(lane) = self.position(key).lane().filter(|_| !has_progressed) {
             self.schedule.queues.passed_over(&self.tasks, key, lane, 0);
         }
@@ -217,9 +251,10 @@ impl State {
             }
             Position::Ready(_) | Position::Cleanup(..) | Position::Parked => return,
         };
-        let by = self.errand_in_flush();
-        self.schedule.flush.woken(self.tasks[key].errand_mut(), by);
-        self.enqueue(core, key, Way::Woken(reason));
+        let (why, slot) = ((reason, self.errand_in_flush()), &mut self.tasks[key]);
+        self.schedule
+            .queue_woken(&mut self.groups, (key, slot), why, core.frame())
+            .close(&mut self.tasks);
     }
 
     /// Makes a task that waits for one that has ended a flush's business. The wake does not reach it
@@ -265,7 +300,7 @@ impl State {
 
     /// In a flush, the errand of the running task, which those that it spawns or wakes carry on.
     #[inline]
-    fn errand_in_flush(&self) -> Option<Errand> {
+    pub(in crate::core) fn errand_in_flush(&self) -> Option<Errand> {
         let task = self.turn.task().filter(|_| self.schedule.flush.is_running())?;
         Some(self.tasks[task].errand())
     }
@@ -278,7 +313,7 @@ impl State {
         let way = match position {
             Position::NextFrame(_) => Way::NextFrame,
             Position::Ready(lane) if lane.reason() == Reason::Frame => Way::Woken(Reason::Frame),
-            _ if self.tasks[key].polls() == 0 => Way::Last,
+            _ if self.tasks[key].polls() == 0 => Way::First,
             _ => Way::Woken(Reason::Woken),
         };
         self.queue(core, key, way);
@@ -308,7 +343,7 @@ impl State {
     }
 }
 
-impl super::Schedule {
+impl Schedule {
     pub(in crate::core) fn accounts(&mut self) -> &mut Tree<Slot> {
         self.queues.accounts()
     }

@@ -102,8 +102,8 @@ impl Waiters {
     }
 
     fn queue(&mut self, key: WaiterKey, for_next_run: bool) {
-        let lane = self.all[key].lane;
-        self.queues.push(&mut self.all, key, lane, for_next_run);
+        let waiter = &mut self.all[key];
+        self.queues.push(waiter, key, waiter.lane, for_next_run).close(&mut self.all);
     }
 
     fn park(&mut self, key: WaiterKey) -> Option<Waker> {

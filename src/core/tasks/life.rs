@@ -13,6 +13,7 @@ use crate::core::tasks::followers::News;
 use crate::core::tasks::slot::{Life, Options, Slot, TaskKey, TaskRef};
 use crate::core::turn::gate::wake;
 use crate::core::{Core, Service, State};
+use crate::policy::Seated;
 use crate::policy::{SiteKey, Standing};
 use crate::report::info::TaskInfo;
 
@@ -115,8 +116,12 @@ impl Core {
     ) -> RefMut<'a, State> {
         let state = &mut *guard;
         state.census.remove_task();
-        state.retire(key);
-        let slot = &mut state.tasks[key];
+        let mut slot = &mut state.tasks[key];
+        if !slot.seat().is_out() {
+            state.dequeue(key);
+            slot = &mut state.tasks[key];
+        }
+        state.schedule.retire(slot);
         let was_live = slot.finish() == Life::Live;
         // A task may also return in the very turn in which its group is cancelled.
         let is_cancelled = !was_live || state.groups.standing(slot) == Standing::Cancelled;
@@ -185,13 +190,12 @@ impl State {
             .as_ref()
             .map_or(origin, |it| self.sites.find(origin, at, Some(it), origin));
         self.census.add_task();
-        let (key, slot) = self
-            .tasks
-            .insert_with(|| Slot::new(cell, options, serial, [origin, site], at, core.frame()));
-        Groups::enrol(&options.group, slot, key)
-            .into_iter()
-            .for_each(|joint| joint.close(&mut self.tasks));
-        self.queue_new(core, key);
+        let (frame, by) = (core.frame(), self.errand_in_flush());
+        let (key, slot) =
+            self.tasks.insert_with(|| Slot::new(cell, options, serial, [origin, site], at, frame));
+        let in_group = Groups::enrol(&options.group, slot, key);
+        self.schedule.queue_new(&mut self.groups, (key, slot), by).close(&mut self.tasks);
+        in_group.into_iter().for_each(|joint| joint.close(&mut self.tasks));
     }
 
     /// Apart, so that releasing a task that runs on is short.
@@ -206,7 +210,8 @@ impl State {
             return;
         }
         self.turn.reconsider();
-        self.retire(key);
+        self.dequeue(key);
+        self.schedule.retire(&mut self.tasks[key]);
         self.groups.dismiss(&self.tasks[key], key).close(&mut self.tasks);
         self.tasks[key].cancel();
         self.queue_to_drop(key);

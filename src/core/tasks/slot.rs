@@ -287,11 +287,14 @@ impl Slot {
     /// Books a turn of `cost`.
     #[inline]
     pub(crate) fn end_turn(&mut self, turned: Turned, cost: Nanos) {
-        self.is_ending = matches!(turned, Turned::Ending(_));
-        if let Turned::Pending(cell) | Turned::Ending(cell) = turned {
-            // A change of priority during the turn could not reach the cell.
-            cell.set_priority(self.priority);
-            self.cell = Some(cell);
+        match turned {
+            Turned::Pending(cell) => {
+                // A change of priority during the turn could not reach the cell.
+                cell.set_priority(self.priority);
+                self.cell = Some(cell);
+            }
+            Turned::Ending(cell) => (self.cell, self.is_ending) = (Some(cell), true),
+            Turned::Ended => {}
         }
         self.busy = self.busy.wrapping_add(cost);
         self.polls += 1;

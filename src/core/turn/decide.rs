@@ -90,7 +90,7 @@ impl Core {
         state.turn.reconsider();
         state.turn.wish(Wish::Turn, request.at);
         let slot = &state.tasks[state.turn.key()];
-        let site = state.sites.find(slot.origin(), request.at, slot.label(), state.turn.step.site);
+        let site = state.turn.site_of(request.at, slot, &mut state.sites);
         let refusal = state.enter_refusal(request, Step::new(site, Entry::Await), Cause::Plain);
         drop(guard);
         self.keep_waker(refusal, waker);
@@ -140,7 +140,8 @@ impl State {
         let slot = &mut self.tasks[key];
         turn.end_step(slot, (&mut self.sites, &self.tally), now);
 
-        let site = self.sites.find(slot.origin(), request.at, slot.label(), turn.step.site);
+        turn.is_admitted = false;
+        let site = turn.site_of(request.at, slot, &mut self.sites);
         let step = match cause {
             Cause::Sized(size) => Step::new(site, Entry::Await).sized(size),
             _ => Step::new(site, Entry::Await),
@@ -164,7 +165,7 @@ impl State {
         let Verdict::Go { until } = case.judge() else {
             return self.refuse(core, request, (cause, step, found.1), &case, &terms);
         };
-        (turn.step, turn.step_at, turn.until) = (step, request.at, until);
+        (turn.step, turn.step_at, turn.site, turn.until) = (step, request.at, site, until);
         turn.branches.pass(cause, &terms);
         let decision = request.refusal.take().map_or(Decision::Go, |first| self.release(first));
         if cause != Cause::Probe {
@@ -192,7 +193,7 @@ impl State {
     ) -> Decision {
         let (key, turn, verdict) = (self.turn.key(), &mut self.turn, case.judge());
         // Until a branch passes, the task's time is like that after a wake.
-        (turn.step, turn.until) = (Step::new(turn.step.site, Entry::Wake), 0);
+        (turn.step, turn.until, turn.plain_below) = (Step::new(turn.site, Entry::Wake), 0, 0);
         if verdict == Verdict::Cancelled {
             self.cancel(core, key);
             return Decision::Abandon;

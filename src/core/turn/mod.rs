@@ -14,50 +14,73 @@ pub(crate) use branches::Beyond;
 use gate::wake;
 pub(crate) use record::{Leave, Occasion, Turn, Wish, Wishes};
 
-use super::schedule::Way;
 use super::tasks::cell::{TaskCell, Turned};
 use super::tasks::followers::News;
 use super::tasks::slot::{Life, Slot, TaskKey};
 use super::{Core, State};
-use crate::base::{NEVER, Nanos};
-use crate::policy::{Entry, Grant, Reason, Seated, Sites, Step, TINY};
+use crate::base::name::Name;
+use crate::base::{Line, NEVER, Nanos};
+use crate::policy::{Entry, Grant, Seated, SiteKey, Sites, Step, TINY};
 use crate::report::spans;
 
 use super::tally::Tally;
 
+/// A turn that has begun, and whose task is to be polled once the state is no longer borrowed.
+pub(crate) struct Begun {
+    cell: TaskCell,
+    /// It drops the task, is in a phase, or is for a refused branch.
+    is_special: bool,
+}
+
 impl Core {
-    /// Gives the turn that has been picked at `now`, and calls `then` at the end of its poll. Returns
-    /// the time after it.
+    /// Polls the task, calls `then`, and ends the turn. Returns the time after it.
     #[inline(always)]
-    pub(crate) fn give_turn<'a>(
-        self: &'a Rc<Self>,
-        mut state: RefMut<'a, State>,
-        (leave, now): (Leave, Nanos),
-        then: impl FnOnce(TaskKey),
-    ) -> (RefMut<'a, State>, Nanos) {
-        let (cell, has_wakers) = state.begin_turn(leave, now);
-        drop(state);
-        if has_wakers {
-            self.wake_branches();
-        }
+    pub(crate) fn give_turn(
+        self: &Rc<Self>,
+        Begun { cell, is_special }: Begun,
+        then: impl FnOnce(),
+    ) -> (RefMut<'_, State>, Nanos) {
+        let drops = is_special && self.call_branches();
         let turned = {
-            let span = spans::turn(|| self.state.borrow().who(leave.key));
+            let span = spans::turn(|| self.running_who());
             let _entered = span.enter();
-            let drops = matches!(leave.occasion, Occasion::Drop(_));
             let turned = if drops { cell.last_turn(self) } else { cell.turn(self) };
-            then(leave.key);
+            then();
             turned
         };
         let now = self.now();
         (self.end_turn(turned, now), now)
     }
 
-    /// Tells combinators which of the running task's branches they have to poll.
+    fn running_who(&self) -> (Name, Line) {
+        let state = self.state();
+        state.who(state.turn.key())
+    }
+
+    /// Tells combinators which of the task's branches they have to poll. Says whether the turn is for
+    /// none, but drops the task.
     #[inline(never)]
-    fn wake_branches(&self) {
-        let mut wakers = std::mem::take(&mut self.state().turn.wakers);
-        wakers.drain(..).for_each(wake);
-        self.state().turn.wakers = wakers;
+    fn call_branches(&self) -> bool {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        let Leave { key, occasion, .. } = state.turn.leave;
+        let (slot, wakers) = (&mut state.tasks[key], &mut state.turn.wakers);
+        match occasion {
+            Occasion::Drop(_) => return true,
+            Occasion::Phase(_) => state.followers.tell(slot, News::PhaseTurn, wakers),
+            // Results do not wait for their place in a flush.
+            Occasion::Flush => state.refusals.dismiss(slot, true, wakers),
+            Occasion::Ordinary | Occasion::Critical | Occasion::Overdue => {}
+        }
+        wakers.extend(state.refusals.call_head(slot));
+        state.turn.branches.expect(slot.refused().front(), occasion);
+        if !wakers.is_empty() {
+            let mut wakers = std::mem::take(wakers);
+            drop(guard);
+            wakers.drain(..).for_each(wake);
+            self.state().turn.wakers = wakers;
+        }
+        false
     }
 
     #[inline(always)]
@@ -71,7 +94,10 @@ impl Core {
 
         let cost = now - turn.start;
         slot.end_turn(turned, cost);
-        state.tally.book(slot, &state.sites, turn.longest.1, turn.start, now);
+        if state.tally.count_turn(cost) {
+            let longest = if turn.longest.0 > 0 { turn.longest.1 } else { turn.site };
+            state.tally.look_at(slot.name(), &state.sites[longest], turn.start, now);
+        }
         state.schedule.charge(slot, &turn.leave, cost);
 
         if !is_pending || slot.life() != Life::Live {
@@ -79,7 +105,7 @@ impl Core {
             return self.after_last_step(guard, key);
         }
         let at = if turn.wishes.is_empty() { turn.step_at } else { turn.wish_at };
-        let site = state.sites.find(slot.origin(), at, slot.label(), turn.step.site);
+        let site = turn.site_of(at, slot, &mut state.sites);
         let wishes = turn.wishes_after(slot, self.frame() as u32);
         // A refused branch goes first, so the next turn cannot begin with a yield.
         slot.wait_at(
@@ -93,8 +119,10 @@ impl Core {
         }
         slot.stepped_in(self.frame());
         state.schedule.note_progress(&turn.leave);
-        let way = way_after(wishes, slot.is_woken());
-        state.queue_after_turn(self, key, way);
+        state
+            .schedule
+            .queue_after_turn(&mut state.groups, (key, slot), wishes, self.frame())
+            .close(&mut state.tasks);
         guard
     }
 
@@ -149,8 +177,10 @@ impl Core {
                 let (leave, beyond) = (*leave, branches.beyond());
                 state.queue_stopped(self, &leave, beyond, has_progressed, wishes.has(Wish::Turn));
             } else {
-                let way = way_after(wishes, slot.is_woken());
-                state.queue_after_turn(self, key, way);
+                state
+                    .schedule
+                    .queue_after_turn(&mut state.groups, (key, slot), wishes, self.frame())
+                    .close(&mut state.tasks);
             }
         }
         // Whoever polls a shared future next then finds the head, even if this task never does.
@@ -161,81 +191,74 @@ impl Core {
     }
 }
 
-impl State {
-    /// Returns the task's cell, and whether there are branches to wake before it is polled.
+impl Turn {
+    /// Begins a turn of the task in `slot`, whose first step has this `entry`.
     #[inline(always)]
-    fn begin_turn(&mut self, leave: Leave, now: Nanos) -> (TaskCell, bool) {
-        self.take_for_turn(&leave);
-        let (slot, turn) = (&mut self.tasks[leave.key], &mut self.turn);
-        let entry = match leave.occasion {
-            Occasion::Drop(_) => Entry::Drop,
-            Occasion::Phase(_) => Entry::Wake,
-            _ => slot.entry(),
-        };
+    pub(super) fn begin(
+        &mut self,
+        slot: &mut Slot,
+        leave: Leave,
+        entry: Entry,
+        now: Nanos,
+    ) -> Begun {
         // A task's first step has had the grant, even if it goes on to a wait that others began.
         let grant = if entry == Entry::Start { Grant::Nothing } else { leave.grant };
-        (turn.is_running, turn.number, turn.leave) =
-            (true, turn.number + 1, Leave { grant, ..leave });
-        (turn.start, turn.step_start, turn.longest) = (now, now, (0, slot.site()));
-        (turn.step, turn.step_at) = (Step::new(slot.site(), entry), slot.waiting_at());
-        (turn.is_admitted, turn.was_woken) = (entry == Entry::Await, slot.is_woken());
-        turn.wishes = Wishes::default();
-        turn.branches.begin();
-        let is_phase = matches!(leave.occasion, Occasion::Phase(_));
-        let (cell, has_branches) = (slot.begin_turn(), is_phase || slot.has_refusals());
-        (cell, has_branches && self.call_branches())
+        (self.is_running, self.number, self.leave) =
+            (true, self.number + 1, Leave { grant, ..leave });
+        (self.start, self.step_start, self.longest.0) = (now, now, 0);
+        (self.step, self.step_at, self.site) =
+            (Step::new(slot.site(), entry), slot.waiting_at(), slot.site());
+        self.is_admitted = entry == Entry::Await;
+        self.was_woken = entry != Entry::Await && slot.is_woken();
+        self.wishes = Wishes::default();
+        self.branches.begin();
+        let is_apart = matches!(leave.occasion, Occasion::Drop(_) | Occasion::Phase(_));
+        Begun { is_special: is_apart || slot.has_refusals(), cell: slot.begin_turn() }
     }
 
-    /// Collects the wakers of the branches that the turn is for. Says whether there are any.
-    #[inline(never)]
-    fn call_branches(&mut self) -> bool {
-        let Leave { key, occasion, .. } = self.turn.leave;
-        let (slot, wakers) = (&mut self.tasks[key], &mut self.turn.wakers);
-        match occasion {
-            Occasion::Drop(_) => return false,
-            Occasion::Phase(_) => self.followers.tell(slot, News::PhaseTurn, wakers),
-            // Results do not wait for their place in a flush.
-            Occasion::Flush => self.refusals.dismiss(slot, true, wakers),
-            Occasion::Ordinary | Occasion::Critical | Occasion::Overdue => {}
+    /// The site of the running task's await `at` a line.
+    #[inline(always)]
+    fn site_of(&self, at: Line, slot: &Slot, sites: &mut Sites) -> SiteKey {
+        if std::ptr::eq(at, self.step_at) && slot.label().is_none() {
+            return self.site;
         }
-        wakers.extend(self.refusals.call_head(slot));
-        self.turn.branches.expect(slot.refused().front(), occasion);
-        !wakers.is_empty()
+        sites.find(slot.origin(), at, slot.label(), self.site)
     }
-}
 
-impl Turn {
     /// Ends the running step, and learns from it.
     #[inline(always)]
     fn end_step(&mut self, slot: &mut Slot, (sites, tally): (&mut Sites, &Tally), now: Nanos) {
-        (self.is_admitted, self.limit) = (false, 0);
-        if self.repeats.0 > 0 {
-            self.end_repeats(slot, sites);
+        let cost = now - self.step_start;
+        if cost < self.plain_below && now <= tally.deadline() {
+            sites.record_tiny(self.step, slot.recent(), cost);
+        } else {
+            self.study_step(slot, (sites, tally), now);
         }
-        let start = std::mem::replace(&mut self.step_start, now);
-        let cost = now - start;
-        if cost >= self.longest.0 {
-            self.longest = (cost, self.step.site);
-        }
-        if tally.crosses_deadline(start, now) {
-            sites.count_late(self.step);
-        }
-        let telling =
-            std::mem::replace(&mut self.sized_itself, NEVER).min(now).saturating_sub(start);
-        // What follows a refusal may be only a combinator's own work.
-        if !self.branches.is_at_gate() || cost >= TINY {
-            let telling = slot.recent().believable(self.step.site, telling, tally.grain());
-            sites.record(self.step, slot.recent(), telling, (1, cost));
-        }
+        (self.step_start, self.limit) = (now, 0);
     }
 
-    /// Learns from the tiny steps that have led up to the running one.
+    /// For a step that is not tiny, or that has more to it than its length.
     #[inline(never)]
-    fn end_repeats(&mut self, slot: &mut Slot, sites: &mut Sites) {
-        let (count, end) = std::mem::take(&mut self.repeats);
-        let total = end - std::mem::replace(&mut self.step_start, end);
-        let each = total.div_ceil(count.into());
-        sites.record(self.step, slot.recent(), each, (count, total));
+    fn study_step(&mut self, slot: &mut Slot, (sites, tally): (&mut Sites, &Tally), now: Nanos) {
+        let (step, mut start) = (self.step, self.step_start);
+        if let (count @ 1.., end) = std::mem::take(&mut self.repeats) {
+            let total = end - std::mem::replace(&mut start, end);
+            sites.record(step, slot.recent(), total.div_ceil(count.into()), (count, total));
+        }
+        let (cost, sized_itself) = (now - start, std::mem::replace(&mut self.sized_itself, NEVER));
+        self.plain_below = if tally.grain() == 0 { TINY } else { 0 };
+        if cost >= self.longest.0 {
+            self.longest = (cost, self.site);
+        }
+        if now > tally.deadline() && start <= tally.deadline() {
+            sites.count_late(step);
+        }
+        // What follows a refusal may be only a combinator's own work.
+        if cost >= TINY || !self.branches.is_at_gate() {
+            let telling = sized_itself.min(now).saturating_sub(start);
+            let telling = slot.recent().believable(self.site, telling, tally.grain());
+            sites.record(step, slot.recent(), telling, (1, cost));
+        }
     }
 
     /// What the task is owed after this turn. A wish stands for a waker, so a turn that does not poll
@@ -243,6 +266,9 @@ impl Turn {
     #[inline(always)]
     fn wishes_after(&self, slot: &Slot, frame: u32) -> Wishes {
         let before = slot.wishes();
+        if !self.was_woken && !before.has(Wish::Frame) {
+            return self.wishes;
+        }
         let is_pending = before.has(Wish::Frame) && slot.wished_in() == frame;
         let mut wishes = if is_pending { self.wishes.with(Wish::Frame) } else { self.wishes };
         // The turn went to whatever woke the task, so the one that was due is still to come.
@@ -253,18 +279,5 @@ impl Turn {
             }
         }
         wishes
-    }
-}
-
-/// Where a task goes that the gate has not stopped.
-#[inline(always)]
-fn way_after(wishes: Wishes, is_woken: bool) -> Option<Way> {
-    // A task that wakes itself without waiting for anything of ours is yielding.
-    if wishes.has(Wish::Turn) || is_woken && wishes.is_empty() {
-        Some(Way::Last)
-    } else if wishes.has(Wish::Frame) {
-        Some(if is_woken { Way::Woken(Reason::Frame) } else { Way::NextFrame })
-    } else {
-        is_woken.then_some(Way::Woken(Reason::Woken))
     }
 }

@@ -60,7 +60,7 @@ pub(crate) struct Wishes(u8);
 
 impl Wishes {
     #[inline]
-    pub(super) fn has(self, wish: Wish) -> bool {
+    pub(crate) fn has(self, wish: Wish) -> bool {
         self.0 & wish as u8 != 0
     }
 
@@ -70,7 +70,7 @@ impl Wishes {
     }
 
     #[inline]
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
     }
 
@@ -93,10 +93,13 @@ pub(crate) struct Turn {
     /// The running step, and the await after which it began or, before any, where the task waited.
     pub(super) step: Step,
     pub(super) step_at: Line,
+    pub(super) site: SiteKey,
     pub(super) step_start: Nanos,
+    /// A step that is shorter than this has only its length to tell. It is zero if more has happened.
+    pub(super) plain_below: Nanos,
     /// When the step first asked for the time left, from which point it has sized itself.
     pub(super) sized_itself: Nanos,
-    /// The cost and the site of the longest step that has ended.
+    /// The cost and the site of the longest step that has ended, tiny ones aside.
     pub(super) longest: (Nanos, SiteKey),
 
     /// The turn was given for the await at `step_at`, which may pass once without being judged again.
@@ -128,7 +131,9 @@ impl Default for Turn {
             was_woken: false,
             step: Step::new(SiteKey::FIRST, Entry::Start),
             step_at: Location::caller(),
+            site: SiteKey::FIRST,
             step_start: 0,
+            plain_below: 0,
             sized_itself: NEVER,
             longest: (0, SiteKey::FIRST),
             is_admitted: false,
@@ -188,7 +193,7 @@ impl Turn {
 
     /// Notes that the step has asked for the time left.
     pub(crate) fn size_itself(&mut self, now: Nanos) {
-        self.sized_itself = self.sized_itself.min(now);
+        (self.sized_itself, self.plain_below) = (self.sized_itself.min(now), 0);
     }
 
     /// Notes a result that has come, though no tick has taken it yet.
@@ -229,7 +234,7 @@ impl Turn {
         let pass = now < self.limit && ptr::eq(self.step_at, at);
         if pass {
             self.repeats = (self.repeats.0.saturating_add(1), now);
-            self.limit = self.until.min(now + TINY);
+            (self.limit, self.plain_below) = (self.until.min(now + TINY), 0);
         }
         pass
     }

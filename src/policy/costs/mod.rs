@@ -5,7 +5,9 @@
 //! they begin and by their task's recent costs or their size. A class records what really followed,
 //! and any member's step corrects it for all.
 
+mod batch;
 mod class;
+mod classes;
 mod histogram;
 mod recent;
 mod site;

@@ -1,7 +1,7 @@
 //! The little that a task knows of its own costs.
 
 use super::histogram::bucket_of;
-use super::{Entry, SiteKey, Step, TINY, narrow};
+use super::{SiteKey, Step, TINY, narrow};
 use crate::base::Nanos;
 
 /// The octaves of a mean up to this one are all tiny.
@@ -59,13 +59,13 @@ impl Recent {
     #[inline]
     pub(super) fn record(&mut self, step: Step, cost: u32) {
         // It was only the way to an await.
-        if step.entry != Entry::Await && cost < narrow(TINY) {
+        if !step.is_await() && cost < narrow(TINY) {
             return;
         }
         let bucket = bucket_of(cost) as u8;
         self.mean = bucket + if self.band == 0 { bucket } else { self.mean / 2 };
         self.band = (self.mean / 8).saturating_sub(TINY_OCTAVE) + 1;
-        self.steady = if { self.site } == Some(step.site) { self.last.min(cost) } else { 0 };
-        (self.last, self.site) = (cost, Some(step.site));
+        self.steady = if { self.site } == Some(step.site()) { self.last.min(cost) } else { 0 };
+        (self.last, self.site) = (cost, Some(step.site()));
     }
 }

@@ -54,7 +54,14 @@ impl Lane {
 
     #[inline]
     pub(crate) fn new(priority: Priority, reason: Reason) -> Self {
-        Self::ALL[usize::from(priority.rank().saturating_sub(1)) * 4 + reason as usize]
+        use Lane::*;
+        const LANES: [[Lane; 4]; 4] = [
+            [HighFrame, HighWoken, HighNew, HighRound],
+            [HighFrame, HighWoken, HighNew, HighRound],
+            [NormalFrame, NormalWoken, NormalNew, NormalRound],
+            [LowFrame, LowWoken, LowNew, LowRound],
+        ];
+        LANES[priority as usize][reason as usize]
     }
 
     #[inline]
@@ -64,7 +71,12 @@ impl Lane {
 
     #[inline]
     pub(crate) fn reason(self) -> Reason {
-        [Reason::Frame, Reason::Woken, Reason::New, Reason::Round][self as usize % 4]
+        match self as u8 % 4 {
+            0 => Reason::Frame,
+            1 => Reason::Woken,
+            2 => Reason::New,
+            _ => Reason::Round,
+        }
     }
 
     /// The lane that counts this one's wait for the overdue step. New tasks share the round lane's,

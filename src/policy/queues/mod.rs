@@ -32,7 +32,7 @@ pub(crate) use tree::Tree;
 use waits::Waits;
 
 use super::{Budget, Slice, TickKind};
-use crate::base::collections::{Arena, Key};
+use crate::base::collections::{Arena, Gap, Joint, Key};
 use crate::base::{Nanos, Priority};
 
 pub(crate) struct Queues<T> {
@@ -68,19 +68,25 @@ impl<T: Seated> Queues<T> {
 
     /// Puts a task that is out at the back of `lane`, now or when the next frame begins.
     #[inline(always)]
-    pub(crate) fn push(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane, next_frame: bool) {
-        let seat = tasks[key].seat_mut();
+    pub(crate) fn push(
+        &mut self,
+        task: &mut T,
+        key: Key<T>,
+        lane: Lane,
+        next_frame: bool,
+    ) -> Joint<T, Queued> {
+        let seat = task.seat_mut();
         debug_assert!(seat.is_out());
         let account = seat.account;
-        (seat.position, seat.stamp, seat.shelf) = match next_frame {
-            true => (Position::NextFrame(lane), self.frame.wrapping_add(1), None),
-            false => (Position::Ready(lane), self.serving, None),
-        };
-        self.tree.queue(account, lane).push(tasks, key, next_frame);
+        seat.shelf = None;
         if next_frame {
+            (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame.wrapping_add(1));
             self.tree.count_in_next_frame(account, lane);
+            self.tree.queue(account, lane).push(task, key, true)
         } else {
+            (seat.position, seat.stamp) = (Position::Ready(lane), self.serving);
             self.tree.count_in(account, lane, 1);
+            self.tree.queue(account, lane).push(task, key, false)
         }
     }
 
@@ -96,18 +102,19 @@ impl<T: Seated> Queues<T> {
 
     /// Takes a task out of `lane`, in which it is ready.
     #[inline(always)]
-    pub(crate) fn take(&mut self, tasks: &mut Arena<T>, key: Key<T>, lane: Lane) {
-        let seat = tasks[key].seat_mut();
+    pub(crate) fn take(&mut self, task: &mut T, key: Key<T>, lane: Lane) -> Gap<T, Queued> {
+        let seat = task.seat_mut();
         seat.position = Position::Out;
         let account = seat.account;
-        self.tree.queue(account, lane).remove(tasks, key);
+        let gap = self.tree.queue(account, lane).remove(task, key);
         self.tree.count_out(account, lane, 1);
+        gap
     }
 
     /// Takes a task out of whichever lane it is in, if any.
     pub(crate) fn remove(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
         match self.position(&tasks[key]) {
-            Position::Ready(lane) => self.take(tasks, key, lane),
+            Position::Ready(lane) => self.take(&mut tasks[key], key, lane).close(tasks),
             Position::NextFrame(lane) => {
                 tasks[key].seat_mut().position = Position::Out;
                 self.tree.queue(tasks[key].seat().account, lane).remove_next_frame(tasks, key);

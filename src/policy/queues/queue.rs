@@ -3,7 +3,7 @@
 use super::shelves::{Shelves, Sort};
 use super::{Queued, Seated};
 use crate::base::Nanos;
-use crate::base::collections::{Arena, Key, List};
+use crate::base::collections::{Arena, Gap, Joint, Key, List};
 
 pub(super) struct Queue<T> {
     /// First in, first out. They came after all that are on the shelves.
@@ -31,13 +31,19 @@ impl<T: Seated> Queue<T> {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, tasks: &mut Arena<T>, key: Key<T>, for_next_frame: bool) {
-        let (list, len) = match for_next_frame {
-            true => (&mut self.next_frame, &mut self.next_frame_len),
-            false => (&mut self.ready, &mut self.len),
-        };
-        *len += 1;
-        list.push_back(tasks, key);
+    pub(super) fn push(
+        &mut self,
+        task: &mut T,
+        key: Key<T>,
+        for_next_frame: bool,
+    ) -> Joint<T, Queued> {
+        if for_next_frame {
+            self.next_frame_len += 1;
+            self.next_frame.link_back(task, key)
+        } else {
+            self.len += 1;
+            self.ready.link_back(task, key)
+        }
     }
 
     /// Gives a task its place again that was stopped in its turn.
@@ -59,6 +65,14 @@ impl<T: Seated> Queue<T> {
         self.shelves.as_mut().and_then(|shelves| shelves.first(tasks)).or(self.ready.front())
     }
 
+    /// The same, if no shelf has anything more to offer in this tick.
+    #[inline(always)]
+    pub(super) fn plain_first(&self) -> Option<Key<T>> {
+        self.ready
+            .front()
+            .filter(|_| self.shelves.as_ref().is_none_or(|shelves| shelves.are_done()))
+    }
+
     pub(super) fn first_unsorted(&self) -> Option<Key<T>> {
         self.ready.front()
     }
@@ -67,14 +81,14 @@ impl<T: Seated> Queue<T> {
     pub(super) fn shelve(&mut self, tasks: &mut Arena<T>, key: Key<T>, sort: Sort, fits: bool) {
         let on = tasks[key].seat().shelf;
         if !on.is_some_and(|shelf| self.shelves.get_or_insert_default().pass(shelf, sort)) {
-            self.unlink(tasks, key);
+            self.cut(&tasks[key], key).close(tasks);
             self.shelves.get_or_insert_default().insert(tasks, key, sort, fits);
         }
     }
 
     /// Passes over a task until `restore`.
     pub(super) fn set_aside(&mut self, tasks: &mut Arena<T>, key: Key<T>, frame: u32) {
-        self.unlink(tasks, key);
+        self.cut(&tasks[key], key).close(tasks);
         let seat = tasks[key].seat_mut();
         (seat.shelf, seat.stamp) = (None, frame);
         self.aside.push_back(tasks, key);
@@ -87,20 +101,25 @@ impl<T: Seated> Queue<T> {
     }
 
     #[inline(always)]
-    pub(super) fn remove(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
+    pub(super) fn remove(&mut self, task: &T, key: Key<T>) -> Gap<T, Queued> {
         self.len -= 1;
+        self.cut(task, key)
+    }
+
+    #[inline(always)]
+    fn cut(&mut self, task: &T, key: Key<T>) -> Gap<T, Queued> {
         if self.ready.front() == Some(key) {
-            self.ready.pop_front(tasks);
-        } else {
-            self.unlink(tasks, key);
+            self.ready.behead(task);
+            return Gap::NONE;
         }
+        self.cut_elsewhere(task, key)
     }
 
     #[inline(never)]
-    fn unlink(&mut self, tasks: &mut Arena<T>, key: Key<T>) {
-        match self.shelves.as_mut().zip(tasks[key].seat().shelf) {
-            Some((shelves, shelf)) => shelves.remove(tasks, key, shelf),
-            None => List::remove_from_any([&mut self.ready, &mut self.aside], tasks, key),
+    fn cut_elsewhere(&mut self, task: &T, key: Key<T>) -> Gap<T, Queued> {
+        match self.shelves.as_mut().zip(task.seat().shelf) {
+            Some((shelves, shelf)) => shelves.cut(task, key, shelf),
+            None => List::cut_from_any([&mut self.ready, &mut self.aside], task, key),
         }
     }
 

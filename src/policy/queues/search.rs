@@ -1,8 +1,8 @@
 //! Choosing the next task.
 
 use super::{AccountKey, Lane, Queues, Seated};
-use crate::base::Nanos;
 use crate::base::collections::{Arena, Key};
+use crate::base::{NEVER, Nanos};
 use crate::policy::{Budget, Grant};
 
 /// Why a task is chosen.
@@ -34,6 +34,13 @@ pub(crate) enum Search<T> {
 }
 
 impl<T: Seated> Queues<T> {
+    /// What `search` would find, where that is simply the first task of the first lane.
+    #[inline(always)]
+    pub(crate) fn plain_first(&self) -> Option<Choice<T>> {
+        let (task, lane) = self.tree.plain_first().filter(|_| !self.oversize.has_task())?;
+        Some(Choice { task, lane, ground: Ground::Order, grant: Grant::Slice, allowance: NEVER })
+    }
+
     /// Finds the task to try next, and leaves it in its place.
     #[inline(always)]
     pub(crate) fn search(&mut self, tasks: &Arena<T>, budget: &Budget, now: Nanos) -> Search<T> {
@@ -82,3 +89,12 @@ impl<T: Seated> Queues<T> {
         if is_next { Ground::Order } else { Ground::Forced }
     }
 }
+
+// Derived impls would demand the same traits of `T`.
+impl<T> Clone for Choice<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Choice<T> {}

@@ -12,7 +12,7 @@ use std::collections::binary_heap::PeekMut;
 
 use super::{Queued, Seated};
 use crate::base::Nanos;
-use crate::base::collections::{Arena, Key, List, Map};
+use crate::base::collections::{Arena, Gap, Key, List, Map};
 use crate::policy::costs::ClassId;
 use crate::policy::{SiteKey, Slice};
 
@@ -81,7 +81,12 @@ impl<T: Seated> Shelves<T> {
     /// The task that is next, of those whose shelf has not been passed over.
     #[inline]
     pub(super) fn first(&mut self, tasks: &Arena<T>) -> Option<Key<T>> {
-        if self.open.is_empty() { None } else { self.find_first(tasks) }
+        if self.are_done() { None } else { self.find_first(tasks) }
+    }
+
+    #[inline]
+    pub(super) fn are_done(&self) -> bool {
+        self.open.is_empty()
     }
 
     #[inline(never)]
@@ -150,8 +155,8 @@ impl<T: Seated> Shelves<T> {
         shelf.sort == sort
     }
 
-    pub(super) fn remove(&mut self, tasks: &mut Arena<T>, task: Key<T>, key: ShelfKey) {
-        self.shelves[key.cast()].tasks.remove(tasks, task);
+    pub(super) fn cut(&mut self, task: &T, key: Key<T>, shelf: ShelfKey) -> Gap<T, Queued> {
+        self.shelves[shelf.cast()].tasks.cut(task, key)
     }
 
     /// Charges a turn of a task that came from a shelf in this tick.

@@ -36,12 +36,19 @@ pub(super) struct Waits<T> {
     waits: PerLane<Wait<T>>,
     /// The lanes whose wait may be other than a new one.
     in_use: LaneSet,
+    /// Those in which a step would change nothing, as the last one has ended the wait.
+    settled: LaneSet,
     tickets: u64,
 }
 
 impl<T> Default for Waits<T> {
     fn default() -> Self {
-        Self { waits: PerLane::default(), in_use: LaneSet::default(), tickets: 0 }
+        Self {
+            waits: PerLane::default(),
+            in_use: LaneSet::default(),
+            settled: LaneSet::default(),
+            tickets: 0,
+        }
     }
 }
 
@@ -49,15 +56,20 @@ impl<T> Waits<T> {
     #[inline]
     fn wait(&mut self, lane: Lane) -> &mut Wait<T> {
         self.in_use.insert(lane.waits_as());
+        self.settled = LaneSet::default();
         &mut self.waits[lane.waits_as()]
     }
 
     /// Notes that `task` has made a step.
-    #[inline]
+    #[inline(always)]
     pub(super) fn served(&mut self, lane: Lane, task: Key<T>) {
+        if self.settled.contains(lane) {
+            return;
+        }
         let wait = &mut self.waits[lane.waits_as()];
         if wait.watch.as_ref().is_none_or(|watch| watch.task == task) {
             (wait.frames, wait.watch) = (0, None);
+            self.settled.insert(lane);
         }
     }
 

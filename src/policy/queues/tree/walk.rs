@@ -13,22 +13,16 @@ use crate::policy::{AccountKey, Choice, Grant, Ground, Lane, Search, Seated};
 const MAX_TIDYING: usize = 16;
 
 impl<T: Seated> Tree<T> {
+    /// The next task and its lane, if finding it needs no `search`.
     #[inline(always)]
-    pub(in crate::policy) fn search(&mut self, tasks: &Arena<T>) -> Search<T> {
-        if self.has_accounts() {
-            return self.search_accounts(tasks);
-        }
-        let Some(first) = self.root.open.first() else { return Search::Nothing };
-        let (lane, allowance) = self.root.lane_to_serve(first);
-        let Some(task) = self.root.queues[lane].first(tasks) else {
-            self.close_lane(None, lane);
-            return Search::Again;
-        };
-        Search::Found(Choice { task, lane, ground: Ground::Order, grant: Grant::Slice, allowance })
+    pub(in crate::policy) fn plain_first(&self) -> Option<(Key<T>, Lane)> {
+        let lane =
+            self.root.open.first().filter(|_| self.root.precedence.owes_none_of(self.root.open))?;
+        Some((self.root.queues[lane].plain_first().filter(|_| !self.has_accounts())?, lane))
     }
 
-    #[inline(never)]
-    fn search_accounts(&mut self, tasks: &Arena<T>) -> Search<T> {
+    #[inline]
+    pub(in crate::policy) fn search(&mut self, tasks: &Arena<T>) -> Search<T> {
         let floor = if self.sharing { self.next_floor() } else { None };
         let top = floor.map(|(key, _)| key);
         let capped = self.left_under_caps(top);
