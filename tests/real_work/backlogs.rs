@@ -51,6 +51,59 @@ fn a_script_keeps_running_beside_thousands_of_replies() {
 }
 
 #[test]
+fn a_script_that_awaits_a_child_keeps_its_frames_beside_too_many_systems_and_grinders() {
+    let (mut game, passes) = (with_grinders(100), Counter::default());
+    (0..100).for_each(|_| drop(game.per_frame(&game.spawner(), us(50))));
+    let count = passes.clone();
+    let _script = game.spawn(async move {
+        loop {
+            yield_frame().await;
+            framewise::spawn(async {}).await.unwrap();
+            count.add();
+        }
+    });
+    game.frames(20);
+    assert_eq!(longest_freeze(&mut game, 50, &passes, || ()), 0);
+}
+
+#[test]
+fn a_script_on_a_timer_keeps_its_frames_beside_too_many_systems_and_sleepers() {
+    let (mut game, passes) = (Game::new(), Counter::default());
+    for _ in 0..50 {
+        game.per_frame(&game.spawner(), us(400));
+        let clock = game.clock.clone();
+        let sleeper = async move {
+            loop {
+                sleep(ms(8)).await;
+                clock.advance(us(400));
+            }
+        };
+        game.spawn(sleeper).detach();
+    }
+    let count = passes.clone();
+    let _script = game.spawn(async move {
+        loop {
+            sleep(ms(8)).await;
+            count.add();
+        }
+    });
+    game.frames(20);
+    assert!(longest_freeze(&mut game, 50, &passes, || ()) <= 2);
+}
+
+#[test]
+fn a_new_task_starts_soon_beside_too_many_systems_and_a_backlog_of_new_tasks() {
+    let mut game = Game::new();
+    (0..20).for_each(|_| drop(game.per_frame(&game.spawner(), us(400))));
+    (0..400).for_each(|_| drop(game.grinder(&game.spawner(), us(400))));
+    game.frames(10);
+    for _ in 0..10 {
+        let task = game.spawn(async {});
+        game.frames_until(3, || task.is_finished());
+    }
+}
+
+#[test]
 fn a_backlog_from_one_line_keeps_its_order() {
     let (mut game, order) = (Game::new(), Log::default());
     game.per_frame(&game.spawner(), us(30));

@@ -60,11 +60,21 @@ impl State {
     fn search(&mut self, core: &Core, now: Nanos) -> Pick {
         let Schedule { queues, budget, flush, .. } = &mut self.schedule;
         let occasion = if flush.is_running() { Occasion::Flush } else { Occasion::Ordinary };
-        match queues.search(&self.tasks, budget, now) {
-            Search::Found(choice) => self.consider(core, choice, occasion, now),
-            Search::Again => Pick::Again,
-            Search::Nothing => Pick::Nothing,
+        let mut choice = match queues.search(&self.tasks, budget, now) {
+            Search::Found(choice) => choice,
+            Search::Again => return Pick::Again,
+            Search::Nothing => return Pick::Nothing,
+        };
+        if self.schedule.may_sort(choice.grant)
+            && let Some(ahead) = self.schedule.queues.ahead_of_backlog(&self.tasks, choice)
+        {
+            if !self.tasks[ahead.task].seat().is_shelved() {
+                self.sort_backlog(core, (choice.task, ahead.lane), now);
+                return Pick::Again;
+            }
+            choice = ahead;
         }
+        self.consider(core, choice, occasion, now)
     }
 
     /// Begins the turn of the task that is next, or else moves it out of the way.
@@ -179,7 +189,8 @@ impl State {
         Sort { class: step.class(slot.recent()), flow: (!keeps_order).then_some(step.site()) }
     }
 
-    /// Sorts some of the tasks that wait behind `first`, so that those with little to do are found.
+    /// Sorts some of the tasks that wait in `lane` while `first` is left over, so that those with little
+    /// to do are found.
     #[inline(never)]
     fn sort_backlog(&mut self, core: &Core, (first, lane): (TaskKey, Lane), now: Nanos) {
         for _ in 0..SORTED_AT_ONCE {

@@ -73,6 +73,16 @@ impl<T: Seated> Queue<T> {
             .filter(|_| self.shelves.as_ref().is_none_or(|shelves| shelves.are_done()))
     }
 
+    /// Whether a task of this queue is on a shelf whose flow has had a slice.
+    pub(super) fn is_in_backlog(&self, task: &T) -> bool {
+        self.shelves.as_ref().zip(task.seat().shelf).is_some_and(|(it, on)| it.has_had_a_slice(on))
+    }
+
+    /// The next of the shelved tasks, unless it is in a backlog.
+    pub(super) fn first_outside_backlog(&mut self, tasks: &Arena<T>) -> Option<Key<T>> {
+        self.shelves.as_mut()?.first(tasks).filter(|&task| !self.is_in_backlog(&tasks[task]))
+    }
+
     pub(super) fn first_unsorted(&self) -> Option<Key<T>> {
         self.ready.front()
     }

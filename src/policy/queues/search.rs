@@ -1,6 +1,6 @@
 //! Choosing the next task.
 
-use super::{AccountKey, Lane, Queues, Seated};
+use super::{AccountKey, Lane, Queues, Reason, Seated};
 use crate::base::collections::{Arena, Key};
 use crate::base::{NEVER, Nanos};
 use crate::policy::{Budget, Grant};
@@ -56,6 +56,27 @@ impl<T: Seated> Queues<T> {
             }
         }
         search
+    }
+
+    /// What goes ahead of `choice` if that is part of a backlog: a task that has waited too, but in
+    /// another lane, and whose flow has not had a slice. A lane's credit would not do for that, as the
+    /// lane's own backlog may spend it. A task that is on no shelf is given only to be sorted.
+    pub(crate) fn ahead_of_backlog(
+        &mut self,
+        tasks: &Arena<T>,
+        choice: Choice<T>,
+    ) -> Option<Choice<T>> {
+        let chosen = &tasks[choice.task];
+        let queues = &mut self.tree.account(chosen.seat().account).queues;
+        if choice.lane.reason() == Reason::Round || !queues[choice.lane].is_in_backlog(chosen) {
+            return None;
+        }
+        [Reason::Frame, Reason::Woken, Reason::New].into_iter().find_map(|reason| {
+            let lane = Lane::new(choice.lane.priority(), reason);
+            let queue = &mut queues[lane];
+            let task = queue.first_outside_backlog(tasks).or(queue.first_unsorted())?;
+            Some(Choice { task, lane, ..choice })
+        })
     }
 
     /// The task whose step runs now though it does not fit, if `others` is the lane that is next.

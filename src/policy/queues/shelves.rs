@@ -4,7 +4,8 @@
 //! number of large steps at once, and they keep their places ahead of those that came later.
 //!
 //! Shelves also keep a backlog from freezing everything behind it. The tasks that wait at one site
-//! are a *flow*, and a flow that has had a slice makes way for those that have had less.
+//! are a *flow*, and a flow that has had a slice makes way for those that have had less. It
+//! also makes way for those in its priority's other lanes that have not had one.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -163,6 +164,11 @@ impl<T: Seated> Shelves<T> {
     pub(super) fn charge(&mut self, key: ShelfKey, cost: Nanos) {
         let flow = &mut self.flows[self.shelves[key.cast()].flow];
         (flow.used, flow.is_served) = (flow.used.saturating_add(cost), true);
+    }
+
+    /// Whether the flow of a shelf has had a slice, and so makes way for others.
+    pub(super) fn has_had_a_slice(&self, key: ShelfKey) -> bool {
+        self.flows[self.shelves[key.cast()].flow].used >= Slice::DEFAULT
     }
 
     /// Begins a tick, with every shelf on offer again.
