@@ -6,6 +6,10 @@ mod labels;
 mod large_steps;
 #[path = "../support/laws.rs"]
 mod laws;
+mod recordings;
+#[allow(dead_code, reason = "the benchmark uses the rest")]
+#[path = "../../benches/recorded/replay.rs"]
+mod replay;
 mod sizes;
 #[path = "../support/mod.rs"]
 mod support;
