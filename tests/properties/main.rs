@@ -3,8 +3,12 @@
 //! `FRAMEWISE_CASES` sets how many programs each test plays, and `FRAMEWISE_SEED` which. A failure
 //! prints the smallest program found that breaks the contract.
 
+mod backlogs;
 mod game;
 mod generate;
+mod lateness;
+#[path = "../support/laws.rs"]
+mod laws;
 mod model;
 mod probes;
 mod program;
@@ -18,6 +22,8 @@ mod steady;
 mod support;
 mod timers;
 mod waits;
+#[path = "../support/workers.rs"]
+mod workers;
 
 use std::env;
 use std::fmt::Debug;
@@ -39,6 +45,18 @@ const EVEN: Mix = Mix {
     scripts: 1,
     shares: 1,
 };
+
+/// Fails the check that `for_all` is making.
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err(format!($($message)+));
+        }
+    };
+}
+
+use ensure;
 
 fn setting(name: &str, default: u32) -> u32 {
     let Some(text) = env::var_os(name) else { return default };

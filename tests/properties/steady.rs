@@ -12,21 +12,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::for_all;
 use crate::model::Rank;
 use crate::support::*;
+use crate::{ensure, for_all};
 
 /// A workload plays about as many steps as this many random programs.
 const WEIGHT: u32 = 15;
-
-macro_rules! ensure {
-    ($holds:expr, $($message:tt)+) => {
-        let holds: bool = $holds;
-        if !holds {
-            return Err(format!($($message)+));
-        }
-    };
-}
 
 /// Round numbers, which fill a budget exactly, and odd ones, which leave gaps.
 fn cost(most: u64) -> impl Strategy<Value = u64> {
