@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::chores::BATCH;
 use super::tick::{Limit, Tick};
 use crate::core::Core;
+use crate::core::schedule::Pick;
 use crate::core::schedule::roster::{Among, Roster};
 use crate::policy::TickKind;
 use crate::report::frame::FrameReport;
@@ -41,10 +42,17 @@ impl Tick<'_, '_> {
     }
 
     /// Gives the next waiter its turn, if it may have one. Says whether there was a waiter.
+    #[inline(never)]
     fn call(&mut self, roster: &Roster, among: Among) -> bool {
         let (core, before) = (self.core, self.now);
-        let found = self.act(|state, now| state.pick_in_phase(core, roster, among, now));
-        core.state().end_turn_in_phase(roster, self.now - before);
-        found
+        let pick = core.state().pick_in_phase(core, roster, among, before);
+        let Pick::Turn(begun) = pick else { return self.follow(pick) };
+        let mut state = self.turn(begun);
+        state.end_turn_in_phase(roster, self.now - before);
+        if state.has_failures() {
+            drop(state);
+            self.report_failures();
+        }
+        true
     }
 }

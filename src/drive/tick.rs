@@ -229,7 +229,7 @@ impl<'a, 'g> Tick<'a, 'g> {
     }
 
     #[inline(never)]
-    fn follow(&mut self, pick: Pick) -> bool {
+    pub(super) fn follow(&mut self, pick: Pick) -> bool {
         match pick {
             Pick::Nothing => return false,
             Pick::Again => self.read_clock(),
@@ -242,7 +242,7 @@ impl<'a, 'g> Tick<'a, 'g> {
     }
 
     #[inline(always)]
-    fn turn(&mut self, begun: Begun) -> RefMut<'a, State> {
+    pub(super) fn turn(&mut self, begun: Begun) -> RefMut<'a, State> {
         let (state, now) = self.core.give_turn(begun, || {
             if self.guest.is_some() {
                 self.poll_guest();

@@ -7,9 +7,9 @@ use std::rc::{Rc, Weak};
 use std::task::{Context, Poll};
 
 use crate::core::Core;
-use crate::core::schedule::roster::{Roster, WaiterKey};
-use crate::core::tasks::followers::FollowerKey;
-use crate::core::turn::gate::{Cause, Gate};
+use crate::core::schedule::roster::{Roster, Ticket};
+
+use crate::core::turn::gate::Gate;
 use futures::future::FusedFuture;
 
 use super::debug_wait;
@@ -63,21 +63,26 @@ impl Phase {
     /// # Panics
     ///
     /// If the wait is polled outside a task.
+    #[inline]
     #[track_caller]
     pub fn wait(&self) -> PhaseWait {
         PhaseWait { gate: Gate::new(), phase: self.clone(), place: None, done: false }
     }
 
     /// Its waiters on one executor.
+    #[inline]
     pub(crate) fn roster(&self, core: &Rc<Core>) -> Rc<Roster> {
-        let mut rosters = self.0.borrow_mut();
+        let is_known = |(other, _): &&(Weak<Core>, _)| other.as_ptr() == Rc::as_ptr(core);
+        let known = self.0.borrow().iter().find(is_known).map(|(_, roster)| roster.clone());
+        known.unwrap_or_else(|| self.add_roster(core))
+    }
+
+    #[cold]
+    fn add_roster(&self, core: &Rc<Core>) -> Rc<Roster> {
+        let (mut rosters, roster) = (self.0.borrow_mut(), Rc::<Roster>::default());
         rosters.retain(|(other, _)| other.strong_count() > 0);
-        let known = rosters.iter().find(|(other, _)| other.as_ptr() == Rc::as_ptr(core));
-        known.map(|(_, roster)| roster.clone()).unwrap_or_else(|| {
-            let roster = Rc::<Roster>::default();
-            rosters.push((Rc::downgrade(core), roster.clone()));
-            roster
-        })
+        rosters.push((Rc::downgrade(core), roster.clone()));
+        roster
     }
 }
 
@@ -96,42 +101,19 @@ pub struct PhaseWait {
     done: bool,
 }
 
-/// A place on a roster, and its tie to the task that polled it last.
 struct Place {
     core: Rc<Core>,
     roster: Rc<Roster>,
-    entry: WaiterKey,
-    follower: FollowerKey,
-    has_passed: bool,
-}
-
-impl Place {
-    fn new(core: &Rc<Core>, phase: &Phase, gate: &Gate) -> Self {
-        let roster = phase.roster(core);
-        let entry = roster.add(core.running_task(), core.priority(), gate.at());
-        Self {
-            follower: core.follow(roster.clone(), entry.cast()),
-            core: core.clone(),
-            roster,
-            entry,
-            has_passed: false,
-        }
-    }
-
-    /// For a wait inside a shared future, which goes with whichever task has polled it last.
-    fn tie_to_running_task(&mut self) {
-        let Self { core, roster, entry, follower, .. } = self;
-        if !core.follows_running_task(*follower) {
-            core.unfollow(std::mem::replace(follower, core.follow(roster.clone(), entry.cast())));
-            roster.transfer(*entry, core.running_task(), core.priority());
-        }
-    }
+    /// `None` once it has been handed back.
+    ticket: Option<Ticket>,
 }
 
 impl Drop for Place {
+    #[inline]
     fn drop(&mut self) {
-        self.core.unfollow(self.follower);
-        let _waker = self.roster.remove(self.entry, self.has_passed);
+        if let Some(ticket) = self.ticket {
+            self.core.leave_roster(&self.roster, ticket);
+        }
     }
 }
 
@@ -139,28 +121,42 @@ impl Future for PhaseWait {
     type Output = u64;
 
     #[track_caller]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<u64> {
-        let Self { gate, phase, place, done } = self.get_mut();
-        let runs = Gate::in_task("Phase::wait", gate.at(), |core| {
-            place.take_if(|place| !Rc::ptr_eq(&place.core, core));
-            let place = place.get_or_insert_with(|| Place::new(core, phase, gate));
-            place.tie_to_running_task();
-            if let Some(runs) = place.roster.runs_for(place.entry) {
-                if gate.pass(core, cx, Cause::Phase).is_ready() {
-                    place.has_passed = true;
-                    return Poll::Ready(runs);
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<u64> {
+        Gate::in_task("Phase::wait", self.gate.at(), |core| {
+            let Self { gate, phase, place, done } = &mut *self;
+            let (roster, ticket) = match place {
+                Some(Place { core: bound, roster, ticket: Some(ticket) })
+                    if Rc::ptr_eq(bound, core) =>
+                {
+                    if !roster.has_called(*ticket) {
+                        core.claim_ticket(roster, ticket, gate.at());
+                    }
+                    if let Some(runs) = roster.runs_for(*ticket) {
+                        if gate.pass_in_phase(core, cx).is_ready() {
+                            if roster.note_passed(*ticket) {
+                                place.iter_mut().for_each(|place| place.ticket = None);
+                            }
+                            (*place, *done) = (None, true);
+                            return Poll::Ready(runs);
+                        }
+                        roster.refuse(*ticket);
+                    }
+                    let _old = roster.set_waker(*ticket, None);
+                    (&*roster, *ticket)
                 }
-                place.roster.refuse(place.entry);
-            }
+                _ => {
+                    let roster = phase.roster(core);
+                    let ticket = core.join_roster(&roster, gate.at());
+                    let new = Place { core: core.clone(), roster, ticket: Some(ticket) };
+                    (&place.insert(new).roster, ticket)
+                }
+            };
             // A run gives the task its turn without a wake, but a combinator may need one.
-            let waker = (!core.is_own(cx.waker())).then(|| cx.waker().clone());
-            let _old = place.roster.set_waker(place.entry, waker);
+            if !core.is_own(cx.waker()) {
+                let _old = roster.set_waker(ticket, Some(cx.waker().clone()));
+            }
             gate.wait(core)
-        });
-        if runs.is_ready() {
-            (*place, *done) = (None, true);
-        }
-        runs
+        })
     }
 }
 

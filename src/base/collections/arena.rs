@@ -82,9 +82,23 @@ impl<T> Arena<T> {
         }
     }
 
+    /// `remove`, for a large value that is of no more use, and is dropped where it lies.
+    #[inline(always)]
+    pub(crate) fn delete(&mut self, key: Key<T>) {
+        let entry = &mut self.entries[key];
+        let Entry::Taken(_) = entry else { stale() };
+        *entry = Entry::Vacant(mem::replace(&mut self.next, key));
+    }
+
     #[inline]
     pub(crate) fn get(&self, key: Key<T>) -> Option<&T> {
         let Entry::Taken(value) = &self.entries[key] else { return None };
+        Some(value)
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, key: Key<T>) -> Option<&mut T> {
+        let Entry::Taken(value) = &mut self.entries[key] else { return None };
         Some(value)
     }
 

@@ -62,6 +62,11 @@ impl<T: Linked<Role>, Role> List<T, Role> {
     }
 
     #[inline(always)]
+    pub(crate) fn is_single(&self) -> bool {
+        self.head == self.tail
+    }
+
+    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.head.is_none()
     }

@@ -56,14 +56,34 @@ impl Groups {
 
     #[inline(always)]
     pub(crate) fn standing(&mut self, slot: &Slot) -> Standing {
+        if slot.was_in_place_at(self.epoch) {
+            return Standing::Free;
+        }
         self.marks(slot.group()).standing(slot.serial())
     }
 
-    /// Whether a queued task is free to run, and is in its group's account.
+    /// Whether a task is free to run, and is in its group's account.
     #[inline(always)]
-    pub(crate) fn is_in_place(&mut self, slot: &Slot) -> bool {
+    pub(crate) fn is_in_place(&mut self, slot: &mut Slot) -> bool {
+        if slot.was_in_place_at(self.epoch) {
+            return true;
+        }
         let marks = self.marks(slot.group());
-        marks.standing(slot.serial()) == Standing::Free && marks.account == slot.seat().account()
+        let is_free = marks.standing(slot.serial()) == Standing::Free;
+        let is_in_place = is_free && marks.account == slot.seat().account();
+        if is_in_place {
+            slot.note_in_place(self.epoch);
+        }
+        is_in_place
+    }
+
+    /// Gives a task that is in no queue its group's account.
+    #[inline(always)]
+    pub(crate) fn assign_account(&mut self, slot: &mut Slot) {
+        if !slot.was_in_place_at(self.epoch) {
+            let account = self.marks(slot.group()).account();
+            slot.seat_mut().assign(account);
+        }
     }
 
     /// It refreshes the groups above too, so all of a deep nest costs no more than its depth.

@@ -77,6 +77,13 @@ impl Core {
         old
     }
 
+    /// Whether a sleeper is filed as the running task would file it with `waker`.
+    #[inline]
+    pub(crate) fn would_wake(&self, sleeper: SleeperKey, waker: &Waker) -> bool {
+        let state = self.state();
+        state.schedule.wakeups.is_filed(sleeper, state.tasks[state.turn.key()].priority(), waker)
+    }
+
     /// Returns the sleeper's waker, to be dropped.
     pub(crate) fn remove_sleeper(
         &self,

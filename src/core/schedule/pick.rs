@@ -13,6 +13,7 @@ use crate::policy::{
 /// How many tasks are sorted between two reads of the clock.
 const SORTED_AT_ONCE: usize = 32;
 
+#[repr(u8)] // A tag of its own is quicker to test than one that hides in `Begun`.
 pub(crate) enum Pick {
     Turn(Begun),
     /// A task was moved aside, or a little was done. Read the clock and pick again.
@@ -124,7 +125,7 @@ impl State {
         let slot = &mut self.tasks[leave.key];
         let entry = match leave.occasion {
             Occasion::Drop(_) => Entry::Drop,
-            Occasion::Phase(_) => Entry::Wake,
+
             _ => slot.entry(),
         };
         let gap = self.schedule.take_for_turn(slot, &leave);
@@ -211,7 +212,7 @@ impl State {
         if self.tasks[key].priority() != Priority::Critical || self.position(key).lane().is_none() {
             return Pick::Again;
         }
-        if !self.groups.is_in_place(&self.tasks[key]) {
+        if !self.groups.is_in_place(&mut self.tasks[key]) {
             self.move_aside(core, key);
         }
         let Some(lane) = self.position(key).lane() else { return Pick::Again };
@@ -227,7 +228,7 @@ impl State {
         let Some(choice) = self.schedule.queues.search_overdue(&self.tasks, lane, eligible) else {
             return Pick::Nothing;
         };
-        if !self.groups.is_in_place(&self.tasks[choice.task]) {
+        if !self.groups.is_in_place(&mut self.tasks[choice.task]) {
             self.move_aside(core, choice.task);
             return Pick::Again;
         }

@@ -65,8 +65,7 @@ impl Schedule {
         // With an endless slice, tasks are served strictly in the order in which they became ready.
         let reason = if slice.is_endless() { Reason::New } else { reason };
         if self.queues.has_accounts() {
-            let account = groups.marks(slot.group()).account();
-            slot.seat_mut().assign(account);
+            groups.assign_account(slot);
         }
         self.queues.push(slot, key, Lane::new(slot.priority(), reason), way == Way::NextFrame)
     }
@@ -186,8 +185,7 @@ impl State {
     pub(super) fn take_apart(&mut self, key: TaskKey) {
         self.dequeue(key);
         let slot = &mut self.tasks[key];
-        let account = self.groups.marks(slot.group()).account();
-        slot.seat_mut().assign(account);
+        self.groups.assign_account(slot);
         slot.slice_mut().reset();
     }
 

@@ -7,16 +7,17 @@ use std::cell::RefCell;
 use std::mem::{replace, take};
 use std::task::Waker;
 
+use super::Pick;
 use crate::base::collections::{Arena, Key, Links, List, linked};
 use crate::base::{Line, NEVER, Nanos, Priority};
-use crate::core::tasks::followers::{Follow, News};
+use crate::core::tasks::followers::{Follow, FollowerKey, News};
 use crate::core::tasks::slot::TaskRef;
 use crate::policy::{
     Budget, Choice, Grant, Ground, Lane, Position, Queued, Queues, Reason, Search, Seat, Seated,
-    Sort, TickKind,
+    SiteKey, Sort, TickKind,
 };
 
-pub(crate) type WaiterKey = Key<Waiter>;
+type WaiterKey = Key<Waiter>;
 
 /// `Critical` waiters have a lane to themselves.
 const CRITICAL: Lane = Lane::HighFrame;
@@ -26,7 +27,8 @@ pub(crate) struct Waiter {
     seat: Seat,
     task: TaskRef,
     lane: Lane,
-    at: Line,
+    /// Its line, and the site of the step after it.
+    at: (Line, SiteKey),
     /// The runs that had begun when it was first polled.
     since: u64,
     /// Its task has had a turn in which it did not fit, and none since that was given for its sake.
@@ -65,6 +67,13 @@ pub(crate) enum Among {
     All,
 }
 
+/// A wait's place on a roster, and its tie to the task that polled it last.
+#[derive(Clone, Copy)]
+pub(crate) struct Ticket {
+    pub(super) waiter: WaiterKey,
+    pub(super) follower: FollowerKey,
+}
+
 /// The turn that a run has given last.
 #[derive(Clone, Copy)]
 struct Call {
@@ -85,11 +94,38 @@ struct Waiters {
     runs: u64,
     is_running: bool,
     call: Option<Call>,
+    /// The wait that this turn was for, once it has passed. Its task is likely to wait again at once,
+    /// and then takes over its place.
+    spent: Option<Ticket>,
     /// How many this run has refused that wait behind the rest for the next.
     put_off: usize,
 }
 
 impl Waiters {
+    #[inline(never)]
+    fn search(&mut self, among: Among, budget: &Budget, now: Nanos) -> Search<Waiter> {
+        let Self { all, queues, .. } = self;
+        let critical = queues.first_in(all, CRITICAL).map(|task| Choice {
+            task,
+            lane: CRITICAL,
+            ground: Ground::Forced,
+            grant: Grant::Deadline,
+            allowance: NEVER,
+        });
+        match among {
+            Among::All if critical.is_none() => queues.search(all, budget, now),
+            Among::All | Among::Critical => critical.map_or(Search::Nothing, Search::Found),
+            Among::Overdue(lane) => {
+                queues.search_overdue(all, lane, |_| true).map_or(Search::Nothing, Search::Found)
+            }
+        }
+    }
+
+    fn remove(&mut self, key: WaiterKey) {
+        self.unqueue(key);
+        self.all.delete(key);
+    }
+
     fn unqueue(&mut self, key: WaiterKey) -> Position {
         let position = self.queues.position(&self.all[key]);
         if position == Position::Parked {
@@ -194,29 +230,25 @@ impl Roster {
     }
 
     /// The next waiter, with its task and its line.
+    #[inline(always)]
     pub(super) fn search(
         &self,
         among: Among,
         budget: &Budget,
         now: Nanos,
-    ) -> (Search<Waiter>, Option<(TaskRef, Line)>) {
-        let Waiters { all, queues, .. } = &mut *self.0.borrow_mut();
-        let critical = queues.first_in(all, CRITICAL).map(|task| Choice {
-            task,
-            lane: CRITICAL,
-            ground: Ground::Forced,
-            grant: Grant::Deadline,
-            allowance: NEVER,
-        });
-        let search = match among {
-            Among::All if critical.is_none() => queues.search(all, budget, now),
-            Among::All | Among::Critical => critical.map_or(Search::Nothing, Search::Found),
-            Among::Overdue(lane) => {
-                queues.search_overdue(all, lane, |_| true).map_or(Search::Nothing, Search::Found)
-            }
+    ) -> Result<(Choice<Waiter>, TaskRef, (Line, SiteKey)), Pick> {
+        let waiters = &mut *self.0.borrow_mut();
+        let is_plain = |it: &Choice<_>| matches!(among, Among::All) && it.lane != CRITICAL;
+        let choice = match waiters.queues.plain_first().filter(is_plain) {
+            Some(choice) => choice,
+            None => match waiters.search(among, budget, now) {
+                Search::Found(choice) => choice,
+                Search::Again => return Err(Pick::Again),
+                Search::Nothing => return Err(Pick::Nothing),
+            },
         };
-        let Search::Found(Choice { task: key, .. }) = search else { return (search, None) };
-        (search, Some((all[key].task, all[key].at)))
+        let waiter = &waiters.all[choice.task];
+        Ok((choice, waiter.task, waiter.at))
     }
 
     /// For a waiter whose task is paused or cancelled. Returns its waker, to be woken.
@@ -237,26 +269,46 @@ impl Roster {
         queues.hold(all, choice, step, (budget, now));
     }
 
-    /// For a waiter whose task is about to have a turn.
-    pub(super) fn serve(&self, choice: &Choice<Waiter>) {
+    /// For a waiter whose task is about to have a turn, and which waits for the next run unless it
+    /// passes. Returns its waker, to be woken.
+    #[inline(always)]
+    pub(super) fn serve(&self, choice: &Choice<Waiter>) -> Option<Waker> {
         let Waiters { all, queues, call, .. } = &mut *self.0.borrow_mut();
         let (key, is_forced) = (choice.task, choice.grant == Grant::Deadline);
-        let leads = take(&mut all[key].refused) | (is_forced && take(&mut all[key].hidden));
-        *call = Some(Call { waiter: key, is_forced, leads });
         if is_forced && choice.lane != CRITICAL {
             // It ends the lane's wait even if the task no longer polls it.
             queues.grant_overdue(all, choice);
             queues.progressed(key, choice.lane, Ground::Order, false);
         }
+        let waiter = &mut all[key];
+        let leads = take(&mut waiter.refused) | (is_forced && take(&mut waiter.hidden));
+        *call = Some(Call { waiter: key, is_forced, leads });
+        let waker = waiter.waker.take();
+        let gap = queues.take(waiter, key, choice.lane);
+        let joint = queues.push(waiter, key, choice.lane, true);
+        gap.close(all);
+        joint.close(all);
+        waker
     }
 
     /// If the turn has ended with a branch refused and its waiter is still there, that may lie inside
     /// a wrapper which checks the budget. So it counts as refused, and leads. One that has just led
     /// without being polled does not lead again at once, or its siblings would starve.
-    pub(super) fn end_turn(&self, cost: Nanos, has_refusals: impl FnOnce(TaskRef) -> bool) {
+    ///
+    /// Returns the follower of a place that nobody has taken over, to be removed.
+    #[inline(always)]
+    pub(super) fn end_turn(
+        &self,
+        cost: Nanos,
+        has_refusals: impl FnOnce(TaskRef) -> bool,
+    ) -> Option<FollowerKey> {
         let waiters = &mut *self.0.borrow_mut();
         waiters.queues.end_overdue(cost);
-        let Some(Call { waiter: key, is_forced, leads }) = waiters.call.take() else { return };
+        if let Some(Ticket { waiter, follower }) = waiters.spent.take() {
+            waiters.remove(waiter);
+            return Some(follower);
+        }
+        let Call { waiter: key, is_forced, leads } = waiters.call.take()?;
         let waiter = &mut waiters.all[key];
         if waiter.lane != CRITICAL && has_refusals(waiter.task) {
             (waiter.refused, waiter.hidden) = (waiter.refused || !leads, true);
@@ -264,34 +316,42 @@ impl Roster {
                 waiters.leave_over(key, is_forced);
             }
         }
+        None
     }
 }
 
 /// A wait's side.
 impl Roster {
-    pub(crate) fn add(&self, task: TaskRef, priority: Priority, at: Line) -> WaiterKey {
+    /// Gives a new wait the place of the one that its task has just passed, if there is one.
+    #[inline(always)]
+    pub(super) fn take_over(&self, at: (Line, SiteKey)) -> Option<Ticket> {
+        let waiters = &mut *self.0.borrow_mut();
+        let ticket = waiters.spent.take()?;
+        let waiter = &mut waiters.all[ticket.waiter];
+        (waiter.at, waiter.since, waiter.refused, waiter.hidden) = (at, waiters.runs, false, false);
+        Some(ticket)
+    }
+
+    pub(super) fn add(&self, task: TaskRef, priority: Priority, at: (Line, SiteKey)) -> WaiterKey {
         let waiters = &mut *self.0.borrow_mut();
         let (links, seat, refused, hidden, waker) = Default::default();
         let (lane, since) = (lane_of(priority), waiters.runs);
-        let key = waiters.all.insert(Waiter {
-            links,
-            seat,
-            task,
-            lane,
-            at,
-            since,
-            refused,
-            hidden,
-            waker,
-        });
+        let waiter = Waiter { links, seat, task, lane, at, since, refused, hidden, waker };
+        let key = waiters.all.insert(waiter);
         waiters.queue(key, true);
         key
     }
 
     /// Gives a waiter to another task.
-    pub(crate) fn transfer(&self, key: WaiterKey, task: TaskRef, priority: Priority) {
+    pub(super) fn transfer(
+        &self,
+        key: WaiterKey,
+        task: TaskRef,
+        priority: Priority,
+        site: SiteKey,
+    ) {
         let waiters = &mut *self.0.borrow_mut();
-        waiters.all[key].task = task;
+        (waiters.all[key].task, waiters.all[key].at.1) = (task, site);
         let waiter = &waiters.all[key];
         if waiter.lane != lane_of(priority) || waiters.queues.position(waiter) == Position::Parked {
             waiters.set_priority(key, priority);
@@ -300,7 +360,8 @@ impl Roster {
 
     /// For a waiter that is being polled: the runs since it was added, if one of them is running now
     /// and it need not leave that to a sibling.
-    pub(crate) fn runs_for(&self, key: WaiterKey) -> Option<u64> {
+    #[inline]
+    pub(crate) fn runs_for(&self, Ticket { waiter: key, .. }: Ticket) -> Option<u64> {
         let waiters = &mut *self.0.borrow_mut();
         let runs = Some(waiters.runs - waiters.all[key].since)
             .filter(|&it| it > 0 && waiters.is_running)?;
@@ -310,24 +371,50 @@ impl Roster {
     }
 
     /// For a waiter that the gate has turned away.
-    pub(crate) fn refuse(&self, key: WaiterKey) {
+    pub(crate) fn refuse(&self, Ticket { waiter: key, .. }: Ticket) {
         let waiters = &mut *self.0.borrow_mut();
         waiters.leave_over(key, waiters.call.is_none_or(|call| call.waiter != key));
         waiters.all[key].refused = true;
     }
 
     /// Returns the waker that it replaces, to be dropped.
-    pub(crate) fn set_waker(&self, key: WaiterKey, waker: Option<Waker>) -> Option<Waker> {
+    pub(crate) fn set_waker(
+        &self,
+        Ticket { waiter: key, .. }: Ticket,
+        waker: Option<Waker>,
+    ) -> Option<Waker> {
         replace(&mut self.0.borrow_mut().all[key].waker, waker)
     }
 
-    /// For a waiter that `has_passed`, or has been dropped. Returns its waker, to be dropped.
-    pub(crate) fn remove(&self, key: WaiterKey, has_passed: bool) -> Option<Waker> {
+    /// Whether the running turn was given for this wait, and so is one of its own task.
+    #[inline]
+    pub(crate) fn has_called(&self, ticket: Ticket) -> bool {
+        self.0.borrow().call.is_some_and(|call| call.waiter == ticket.waiter)
+    }
+
+    /// For a wait that has passed. Says whether the roster keeps its place until the turn ends.
+    #[inline(always)]
+    pub(crate) fn note_passed(&self, ticket: Ticket) -> bool {
+        let (waiters, key) = (&mut *self.0.borrow_mut(), ticket.waiter);
+        let waiter = &waiters.all[key];
+        waiters.queues.progressed(key, waiter.lane, Ground::Order, false);
+        let is_kept = waiters.call.take_if(|call| call.waiter == key).is_some()
+            && waiter.waker.is_none()
+            && matches!(waiters.queues.position(waiter), Position::NextFrame(_));
+        if is_kept {
+            waiters.spent = Some(ticket);
+        }
+        is_kept
+    }
+
+    /// Returns its waker, to be dropped.
+    pub(super) fn remove(&self, key: WaiterKey) -> Option<Waker> {
         let waiters = &mut *self.0.borrow_mut();
         waiters.call.take_if(|call| call.waiter == key);
-        waiters.queues.progressed(key, waiters.all[key].lane, Ground::Order, !has_passed);
-        waiters.unqueue(key);
-        waiters.all.remove(key).waker
+        waiters.queues.progressed(key, waiters.all[key].lane, Ground::Order, true);
+        let waker = waiters.all[key].waker.take();
+        waiters.remove(key);
+        waker
     }
 }
 

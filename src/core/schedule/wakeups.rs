@@ -39,6 +39,7 @@ pub(crate) struct Wakeups {
 /// Wherever a `list` is asked for, `None` stands for those that wait for the next frame.
 impl Wakeups {
     /// Whether the sleeper would wake `waker` at `priority`.
+    #[inline]
     pub(crate) fn is_filed(&self, key: SleeperKey, priority: Priority, waker: &Waker) -> bool {
         let filed = self.sleepers[key].filed.as_ref();
         filed.is_some_and(|filed| filed.0 == priority && filed.1.will_wake(waker))

@@ -64,6 +64,13 @@ impl Followers {
         key
     }
 
+    /// Whether the task in `slot` has one follower at most.
+    #[inline]
+    pub(crate) fn is_sole(&self, slot: &mut Slot) -> bool {
+        slot.followers_mut().is_none_or(|list| self.lists[list].is_single())
+    }
+
+    #[inline]
     pub(crate) fn task_of(&self, key: FollowerKey) -> Option<TaskKey> {
         self.all[key].task.map(|(task, _)| task)
     }

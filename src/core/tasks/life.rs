@@ -134,7 +134,7 @@ impl Core {
             return self.announce_end(guard, key, is_cancelled);
         }
         if is_unheld {
-            state.tasks.remove(key).discard();
+            state.tasks.delete(key);
         }
         guard
     }
@@ -201,7 +201,7 @@ impl State {
     /// Apart, so that releasing a task that runs on is short.
     #[inline(never)]
     fn forget(&mut self, key: TaskKey) {
-        self.tasks.remove(key).discard();
+        self.tasks.delete(key);
     }
 
     /// Queues a task to be dropped, unless it has been cancelled already.

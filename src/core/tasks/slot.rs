@@ -128,6 +128,9 @@ pub(crate) struct Slot {
     party: Option<PartyKey>,
 
     member_links: Links<Slot>,
+    /// One more than the groups' epoch when it was last found free and in its account. An epoch that
+    /// is too large for this matches none, which only costs a longer look.
+    in_place_at: u32,
     followers: Option<FollowingKey>,
 }
 
@@ -211,6 +214,7 @@ impl Slot {
             own_priority: options.priority,
             party: None,
             member_links: Links::default(),
+            in_place_at: 0,
             followers: None,
         }
     }
@@ -318,6 +322,21 @@ impl Slot {
         self.last_frame = frame as u32;
     }
 
+    #[inline(always)]
+    pub(crate) fn was_in_place_at(&self, epoch: u64) -> bool {
+        u64::from(self.in_place_at) == epoch + 1
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_in_place(&mut self, epoch: u64) {
+        self.in_place_at = (epoch + 1) as u32;
+    }
+
+    #[inline]
+    pub(crate) fn is_live_as(&self, task: TaskRef) -> bool {
+        self.serial == task.serial && self.life == Life::Live
+    }
+
     pub(crate) fn set_aftermath(&mut self, has_aftermath: bool) {
         self.has_aftermath = has_aftermath;
     }
@@ -359,12 +378,6 @@ impl Slot {
             | self.followers.is_some()
             | self.party.is_some()
             | (self.handle == Handle::Watched)
-    }
-
-    /// Drops it. Taken apart, it need not be copied to the stack for a destructor.
-    #[inline]
-    pub(crate) fn discard(self) {
-        let Self { group: _group, name: _name, label: _label, .. } = self;
     }
 
     /// Returns what it was before.

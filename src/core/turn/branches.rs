@@ -60,6 +60,7 @@ struct ThisTurn {
 }
 
 /// What a kind of turn excuses a kind of wait from.
+#[inline(always)]
 fn excuse(occasion: Occasion, cause: Cause, is_idle_wrapper: bool) -> Grant {
     let (grant, is_for_it) = match occasion {
         Occasion::Critical => (Grant::Deadline, matches!(cause, Cause::Frame | Cause::Timer(_))),
@@ -77,11 +78,12 @@ impl Branches {
     }
 
     /// Notes which branches the turn is for.
+    #[inline]
     pub(super) fn expect(&mut self, head: Option<RefusalKey>, occasion: Occasion) {
         (self.turn.head, self.turn.awaits_phase) = (head, matches!(occasion, Occasion::Phase(_)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn terms(
         &mut self,
         leave: &Leave,
@@ -116,7 +118,7 @@ impl Branches {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pass(&mut self, cause: Cause, terms: &Terms) {
         let turn = &mut self.turn;
         turn.is_at_gate = false;
@@ -127,6 +129,12 @@ impl Branches {
         } else if terms.is_eldest {
             turn.eldest_passed = Some(true);
         }
+    }
+
+    /// For the wait that a turn in a phase was given for.
+    #[inline]
+    pub(super) fn note_phase_passed(&mut self) {
+        self.turn.awaits_phase = false;
     }
 
     /// Counts a step as begun. A wrapper's is only once its future has proved ready.

@@ -37,7 +37,7 @@ enum Decision {
 }
 
 impl Core {
-    #[inline]
+    #[inline(always)]
     pub(super) fn decide(
         &self,
         request: &mut Request,
@@ -120,7 +120,7 @@ impl Core {
 
 impl Turn {
     /// Counts the step that has passed as begun.
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, slot: &mut Slot, leaves_grant: bool) {
         self.branches.note_step();
         if !leaves_grant {

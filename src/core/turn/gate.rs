@@ -109,7 +109,10 @@ impl Gate {
         if !has_waited && core.state().turn.pass_again(self.request.at, now) {
             return Poll::Ready(());
         }
-        self.judge(core, cx.waker(), cause, now)
+        match cause {
+            Cause::Plain => self.judge_plain(core, cx.waker(), now),
+            _ => self.judge_any(core, cx.waker(), cause, now),
+        }
     }
 
     /// `pass`, for a yield, which also works in an `async` job.
@@ -148,6 +151,16 @@ impl Gate {
         if pauses { Poll::Pending } else { Poll::Ready(()) }
     }
 
+    /// `pass`, for a wait whose phase is running.
+    #[inline]
+    pub(crate) fn pass_in_phase(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
+        if self.request.progress == Progress::Fresh || !core.state().turn.pass_called(self.at()) {
+            return self.judge_any(core, cx.waker(), Cause::Phase, core.now());
+        }
+        self.request.progress = Progress::Fresh;
+        Poll::Ready(())
+    }
+
     /// Passes an await that has waited, if the turn was given for it.
     #[inline(always)]
     pub(crate) fn pass_admitted(&mut self, core: &Core) -> bool {
@@ -159,7 +172,18 @@ impl Gate {
         pass
     }
 
+    /// The compiler leaves a third of `judge` out for the cause that most steps have.
     #[inline(never)]
+    fn judge_plain(&mut self, core: &Rc<Core>, waker: &Waker, now: Nanos) -> Poll<()> {
+        self.judge(core, waker, Cause::Plain, now)
+    }
+
+    #[inline(never)]
+    fn judge_any(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause, now: Nanos) -> Poll<()> {
+        self.judge(core, waker, cause, now)
+    }
+
+    #[inline(always)]
     fn judge(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause, now: Nanos) -> Poll<()> {
         self.bind(core);
         let passed = core.decide(&mut self.request, cause, waker, now);

@@ -9,6 +9,7 @@ pub(crate) mod refusals;
 
 use std::cell::RefMut;
 use std::rc::Rc;
+use std::task::Waker;
 
 pub(crate) use branches::Beyond;
 use gate::wake;
@@ -28,7 +29,7 @@ use super::tally::Tally;
 /// A turn that has begun, and whose task is to be polled once the state is no longer borrowed.
 pub(crate) struct Begun {
     cell: TaskCell,
-    /// It drops the task, is in a phase, or is for a refused branch.
+    /// It drops the task, or has branches to call.
     is_special: bool,
 }
 
@@ -212,13 +213,41 @@ impl Turn {
         self.was_woken = entry != Entry::Await && slot.is_woken();
         self.wishes = Wishes::default();
         self.branches.begin();
-        let is_apart = matches!(leave.occasion, Occasion::Drop(_) | Occasion::Phase(_));
-        Begun { is_special: is_apart || slot.has_refusals(), cell: slot.begin_turn() }
+        let drops = matches!(leave.occasion, Occasion::Drop(_));
+        Begun { is_special: drops || slot.has_refusals(), cell: slot.begin_turn() }
+    }
+
+    /// Begins a turn in a phase for the wait `at` a `site`, whose step has been found to fit. If that
+    /// wait `is_alone`, there are no others to tell, and it has the task's own waker.
+    #[inline(always)]
+    pub(super) fn begin_in_phase(
+        &mut self,
+        slot: &mut Slot,
+        leave: Leave,
+        (at, site): (Line, SiteKey),
+        is_alone: bool,
+        now: Nanos,
+    ) -> Begun {
+        let Begun { cell, is_special } = self.begin(slot, leave, Entry::Wake, now);
+        self.branches.expect(None, leave.occasion);
+        // Other work may come first in the turn, and then the wait has to be judged afresh.
+        if is_alone && !is_special && !self.was_woken && slot.seat().is_out() {
+            (self.is_admitted, self.step_at, self.site) = (true, at, site);
+        }
+        Begun { cell, is_special: is_special || !is_alone }
+    }
+
+    /// Has `waker` woken before the task is polled in the turn that is about to begin.
+    #[inline(always)]
+    pub(super) fn wake_first(&mut self, waker: Option<Waker>) {
+        if let Some(waker) = waker {
+            self.wakers.push(waker);
+        }
     }
 
     /// The site of the running task's await `at` a line.
     #[inline(always)]
-    fn site_of(&self, at: Line, slot: &Slot, sites: &mut Sites) -> SiteKey {
+    pub(super) fn site_of(&self, at: Line, slot: &Slot, sites: &mut Sites) -> SiteKey {
         if std::ptr::eq(at, self.step_at) && slot.label().is_none() {
             return self.site;
         }
@@ -243,7 +272,7 @@ impl Turn {
         let (step, mut start) = (self.step, self.step_start);
         if let (count @ 1.., end) = std::mem::take(&mut self.repeats) {
             let total = end - std::mem::replace(&mut start, end);
-            sites.record(step, slot.recent(), total.div_ceil(count.into()), (count, total));
+            sites.record_apart(step, slot.recent(), total.div_ceil(count.into()), (count, total));
         }
         let (cost, sized_itself) = (now - start, std::mem::replace(&mut self.sized_itself, NEVER));
         self.plain_below = if tally.grain() == 0 { TINY } else { 0 };
@@ -266,7 +295,7 @@ impl Turn {
     #[inline(always)]
     fn wishes_after(&self, slot: &Slot, frame: u32) -> Wishes {
         let before = slot.wishes();
-        if !self.was_woken && !before.has(Wish::Frame) {
+        if !self.was_woken && (self.wishes.has(Wish::Frame) || !before.has(Wish::Frame)) {
             return self.wishes;
         }
         let is_pending = before.has(Wish::Frame) && slot.wished_in() == frame;

@@ -228,6 +228,17 @@ impl Turn {
         pass
     }
 
+    /// The same in a phase, where the turn began like one after a wake, as its wait may be gone.
+    #[inline]
+    pub(super) fn pass_called(&mut self, at: Line) -> bool {
+        let pass = matches!(self.leave.occasion, Occasion::Phase(_)) && self.pass_admitted(at);
+        if pass {
+            self.step = Step::new(self.site, Entry::Await);
+            self.branches.note_phase_passed();
+        }
+        pass
+    }
+
     /// Passes a loop's await after a tiny step, while there is time for another.
     #[inline]
     pub(super) fn pass_again(&mut self, at: Line, now: Nanos) -> bool {

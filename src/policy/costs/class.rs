@@ -71,7 +71,7 @@ impl Class {
     }
 
     /// Learns from `count` steps that each had this `cost` and `size`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, cost: u32, count: u32, size: f32) {
         self.costs.add(cost, count);
         self.samples = self.samples.saturating_add(count);

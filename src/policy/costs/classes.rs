@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::batch::Batch;
 use super::class::Class;
 use super::histogram::Histogram;
 use super::site::{POOLED, SIZED};
@@ -68,7 +69,7 @@ impl Classes {
     }
 
     /// Learns from so many steps of one cost. Returns their class, if that is mature.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(
         &mut self,
         band: u8,
@@ -82,6 +83,12 @@ impl Classes {
         let class = self.get(band)?;
         class.record(cost, count, size);
         Some(class)
+    }
+
+    #[inline(never)]
+    pub(super) fn record_batch(&mut self, &Batch { band, count, total, largest, .. }: &Batch) {
+        self.counts.add(Counts { steps: count.into(), total: total.into(), ..Counts::default() });
+        self.record(band, (largest, count), 0.0);
     }
 
     #[inline(never)]

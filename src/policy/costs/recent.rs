@@ -56,7 +56,7 @@ impl Recent {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, step: Step, cost: u32) {
         // It was only the way to an await.
         if !step.is_await() && cost < narrow(TINY) {

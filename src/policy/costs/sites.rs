@@ -104,7 +104,7 @@ impl Sites {
     }
 
     /// The site of a line for a task from `origin`.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn find(
         &mut self,
         origin: SiteKey,
@@ -118,6 +118,17 @@ impl Sites {
         if let Some(site) = guesses.into_iter().find(|&site| self[site].name == name) {
             return site;
         }
+        self.look_up(name, at, label, last)
+    }
+
+    #[inline(never)]
+    fn look_up(
+        &mut self,
+        name: SiteName,
+        at: Line,
+        label: Option<&Label>,
+        last: SiteKey,
+    ) -> SiteKey {
         let site = self.names.get(&name).copied().unwrap_or_else(|| self.add(name, at, label));
         self.sites[last.index() - 1].next = site;
         site
@@ -170,12 +181,24 @@ impl Sites {
     #[inline(always)]
     pub(crate) fn record_tiny(&mut self, step: Step, recent: &mut Recent, cost: Nanos) {
         if !self.batches[step.place as usize].add(recent, cost as u32) {
-            self.record(step, recent, cost, (1, cost));
+            self.record_apart(step, recent, cost, (1, cost));
         }
     }
 
-    /// Learns from `count` steps that took `total`, and of which each is to be judged as `cost`.
+    /// `record`, where that is rare.
     #[inline(never)]
+    pub(crate) fn record_apart(
+        &mut self,
+        step: Step,
+        recent: &mut Recent,
+        cost: Nanos,
+        all: (u32, Nanos),
+    ) {
+        self.record(step, recent, cost, all);
+    }
+
+    /// Learns from `count` steps that took `total`, and of which each is to be judged as `cost`.
+    #[inline(always)]
     pub(crate) fn record(
         &mut self,
         step: Step,
@@ -199,16 +222,10 @@ impl Sites {
     #[inline(always)]
     fn end_batch(&mut self, place: usize) -> &mut Classes {
         let (batch, classes) = (&mut self.batches[place], &mut self.classes[place]);
-        let band = replace(&mut batch.band, Batch::CLOSED.band);
         if batch.count > 0 {
-            let Batch { count, total, largest, .. } = replace(batch, Batch::CLOSED);
-            classes.counts.add(Counts {
-                steps: count.into(),
-                total: total.into(),
-                ..Counts::default()
-            });
-            classes.record(band, (largest, count), 0.0);
+            classes.record_batch(batch);
         }
+        (batch.band, batch.count) = (Batch::CLOSED.band, 0);
         classes
     }
 

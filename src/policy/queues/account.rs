@@ -40,6 +40,7 @@ pub(super) struct Rivals {
 
 impl Rivals {
     /// Returns `served` after a turn of `cost` for one of `tasks`.
+    #[inline]
     pub(super) fn charge(
         &mut self,
         served: Served,

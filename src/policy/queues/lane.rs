@@ -86,9 +86,14 @@ impl Lane {
         Self::ALL[self as usize | (self as usize >> 1 & 1)]
     }
 
+    /// The other lane that has this one's wait, or else this one.
+    #[inline]
+    pub(super) fn sharing_wait(self) -> Self {
+        Self::ALL[self as usize ^ (self as usize >> 1 & 1)]
+    }
+
     pub(super) fn with_same_wait(self) -> LaneSet {
-        let with = if self as usize % 4 < 2 { self as usize } else { self as usize ^ 1 };
-        LaneSet(1 << self as usize | 1 << with)
+        [self, self.sharing_wait()].into_iter().collect()
     }
 }
 
@@ -98,7 +103,7 @@ pub(crate) struct LaneSet(u16);
 impl LaneSet {
     #[inline]
     pub(super) fn insert(&mut self, lane: Lane) {
-        self.0 |= 1 << lane as u16;
+        self.0 |= (1u32 << lane as u32) as u16;
     }
 
     #[inline]
@@ -118,7 +123,7 @@ impl LaneSet {
 
     #[inline]
     pub(super) fn contains(self, lane: Lane) -> bool {
-        self.0 & (1 << lane as u16) != 0
+        u32::from(self.0) >> lane as u32 & 1 != 0
     }
 
     #[inline]

@@ -81,7 +81,9 @@ impl<T: Seated> Queues<T> {
         seat.shelf = None;
         if next_frame {
             (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame.wrapping_add(1));
-            self.tree.count_in_next_frame(account, lane);
+            if !self.tree.queue(account, lane).awaits_frame() {
+                self.tree.list_for_next_frame(account, lane);
+            }
             self.tree.queue(account, lane).push(task, key, true)
         } else {
             (seat.position, seat.stamp) = (Position::Ready(lane), self.serving);

@@ -100,7 +100,7 @@ impl<T: Seated> Queues<T> {
 
     /// Notes that a turn from `lane` has got `task` somewhere. One that is `out_of_turn` comes however
     /// long the rest of the lane has waited, so it shows nothing of that.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn progressed(
         &mut self,
         task: Key<T>,
@@ -109,6 +109,13 @@ impl<T: Seated> Queues<T> {
         out_of_turn: bool,
     ) {
         self.oversize.note_step();
+        if !self.waits.is_settled(lane) {
+            self.end_wait(task, lane, ground, out_of_turn);
+        }
+    }
+
+    #[inline(never)]
+    fn end_wait(&mut self, task: Key<T>, lane: Lane, ground: Ground, out_of_turn: bool) {
         let out_of_turn = match ground {
             Ground::Floor(account) => self.tree.has_tasks_outside(account, lane),
             Ground::Order | Ground::Forced => out_of_turn,

@@ -152,6 +152,7 @@ impl<T: Seated> Queue<T> {
         std::mem::take(&mut self.next_frame_len)
     }
 
+    #[inline]
     pub(super) fn awaits_frame(&self) -> bool {
         self.next_frame_len > 0
     }

@@ -37,7 +37,10 @@ impl<T: Seated> Queues<T> {
     /// What `search` would find, where that is simply the first task of the first lane.
     #[inline(always)]
     pub(crate) fn plain_first(&self) -> Option<Choice<T>> {
-        let (task, lane) = self.tree.plain_first().filter(|_| !self.oversize.has_task())?;
+        if self.oversize.has_task() {
+            return None;
+        }
+        let (task, lane) = self.tree.plain_first()?;
         Some(Choice { task, lane, ground: Ground::Order, grant: Grant::Slice, allowance: NEVER })
     }
 

@@ -65,24 +65,43 @@ impl Hiccups {
     }
 }
 
+/// A factor with 32 binary places, rounded up. Every turn under a minimum share needs three products,
+/// and converting to and from floats would take longer than all the rest of its charge.
+#[derive(Clone, Copy, Debug, Default)]
+struct Ratio(u64);
+
+impl Ratio {
+    fn new(value: f64) -> Self {
+        Self((value * (1u64 << 32) as f64).ceil() as u64)
+    }
+
+    #[inline]
+    fn of(self, time: Nanos) -> Nanos {
+        Nanos::try_from((u128::from(time) * u128::from(self.0)) >> 32).unwrap_or(NEVER)
+    }
+}
+
 /// A minimum share. The group is behind while the offered time that it has had its part of is less
 /// than what has been offered. Serving the group that is furthest behind first also scales down
 /// minimums that add up to more than there is.
 #[derive(Debug, Default)]
 pub(super) struct Floor {
-    share: f64,
+    share: Ratio,
+    inverse: Ratio,
     had_until: Nanos,
 }
 
 impl Floor {
     pub(super) fn set(&mut self, share: f64, offer: Offer) {
-        let debt = self.had_until.saturating_sub(offer.end()) as f64 * self.share;
-        self.share = share;
-        self.had_until = self.had_until.min(offer.end()).saturating_add(self.span(debt as Nanos));
+        let debt = self.share.of(self.had_until.saturating_sub(offer.end()));
+        let inverse = if share > 0.0 { share.recip() } else { 0.0 };
+        (self.share, self.inverse) = (Ratio::new(share), Ratio::new(inverse));
+        self.had_until = self.had_until.min(offer.end()).saturating_add(self.span(debt));
     }
 
+    #[inline]
     pub(super) fn is_set(&self) -> bool {
-        self.share > 0.0
+        self.share.0 > 0
     }
 
     pub(super) fn had_until(&self) -> Nanos {
@@ -95,14 +114,16 @@ impl Floor {
     }
 
     /// What the group is still owed in this tick, if anything.
+    #[inline]
     pub(super) fn owed(&mut self, offer: Offer) -> Option<Nanos> {
         // One tick's part is kept for a step that did not fit in the last.
         self.had_until = self.had_until.max(offer.start.saturating_sub(offer.length));
         let behind = offer.end().checked_sub(self.had_until).filter(|&behind| behind > 0)?;
-        Some((behind as f64 * self.share) as Nanos)
+        Some(self.share.of(behind))
     }
 
     /// Time that the group would have had anyway, by `its_turn`, puts it at most a tick ahead.
+    #[inline]
     pub(super) fn charge(&mut self, cost: Nanos, its_turn: bool, offer: Offer) {
         let lead = if its_turn { offer.length } else { self.span(cost.max(MAX_DEBT)) };
         let later = self.had_until.saturating_add(self.span(cost));
@@ -110,8 +131,9 @@ impl Floor {
     }
 
     /// The offered time of which `cost` is this group's part.
+    #[inline]
     fn span(&self, cost: Nanos) -> Nanos {
-        if self.is_set() { (cost as f64 / self.share).ceil() as Nanos } else { 0 }
+        self.inverse.of(cost)
     }
 }
 
@@ -140,6 +162,7 @@ impl Cap {
     }
 
     /// What the group may still use in this tick, or `None` if it may not start a step.
+    #[inline]
     pub(super) fn left(&mut self, offer: Offer) -> Option<Nanos> {
         if self.share == 1.0 {
             return Some(NEVER);
@@ -150,6 +173,7 @@ impl Cap {
         (may_start && self.share > 0.0).then_some(self.left.unsigned_abs())
     }
 
+    #[inline]
     pub(super) fn charge(&mut self, cost: Nanos, offer: Offer) {
         if self.share < 1.0 {
             self.settle(offer);

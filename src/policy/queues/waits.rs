@@ -60,12 +60,15 @@ impl<T> Waits<T> {
         &mut self.waits[lane.waits_as()]
     }
 
-    /// Notes that `task` has made a step.
+    /// Whether a step in `lane` would change nothing.
     #[inline(always)]
+    pub(super) fn is_settled(&self, lane: Lane) -> bool {
+        self.settled.contains(lane)
+    }
+
+    /// Notes that `task` has made a step.
+    #[inline]
     pub(super) fn served(&mut self, lane: Lane, task: Key<T>) {
-        if self.settled.contains(lane) {
-            return;
-        }
         let wait = &mut self.waits[lane.waits_as()];
         if wait.watch.as_ref().is_none_or(|watch| watch.task == task) {
             (wait.frames, wait.watch) = (0, None);

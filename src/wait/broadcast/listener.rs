@@ -69,14 +69,24 @@ impl Listener {
         Gate::in_task(name, self.gate.at(), |core| {
             let stamp = *self.stamp.get_or_insert_with(|| core.stamp());
             if !has_come && !self.audience.closed.get() {
-                self.sleep(core, cx.waker().clone());
+                let is_filed = |(bound, key): &(Rc<Core>, _)| {
+                    Rc::ptr_eq(bound, core) && core.would_wake(*key, cx.waker())
+                };
+                if !self.sleeper.as_ref().is_some_and(is_filed) {
+                    self.sleep(core, cx.waker().clone());
+                }
                 return self.gate.wait(core);
             }
-            self.stop_sleeping();
-            ready!(self.gate.pass(core, cx, Cause::Event(stamp)));
-            self.stamp = None;
-            Poll::Ready(())
+            self.pass(core, cx, stamp)
         })
+    }
+
+    #[inline(never)]
+    fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, stamp: u64) -> Poll<()> {
+        self.stop_sleeping();
+        ready!(self.gate.pass(core, cx, Cause::Event(stamp)));
+        self.stamp = None;
+        Poll::Ready(())
     }
 
     /// Ends any wait that `poll` has begun, as its value has been taken in another way.
@@ -86,6 +96,7 @@ impl Listener {
         self.stamp = None;
     }
 
+    #[inline(never)]
     fn sleep(&mut self, core: &Rc<Core>, waker: Waker) {
         if self.sleeper.as_ref().is_some_and(|(other, _)| !Rc::ptr_eq(other, core)) {
             self.stop_sleeping();

@@ -168,7 +168,7 @@ impl<T: Seated> Tree<T> {
     /// Whether tasks that share the wait of `lane` are neither in `account` nor below it.
     pub(super) fn has_tasks_outside(&self, account: AccountKey, lane: Lane) -> bool {
         let account = &self.accounts[account.cast()];
-        lane.with_same_wait().iter().any(|lane| self.root.len(lane) > account.len(lane))
+        [lane, lane.sharing_wait()].into_iter().any(|lane| self.root.len(lane) > account.len(lane))
     }
 
     pub(super) fn awaits_frame(&self) -> bool {
@@ -185,8 +185,8 @@ impl<T: Seated> Tree<T> {
         }
     }
 
-    #[inline]
-    pub(super) fn count_in_next_frame(&mut self, key: Option<AccountKey>, lane: Lane) {
+    #[inline(never)]
+    pub(super) fn list_for_next_frame(&mut self, key: Option<AccountKey>, lane: Lane) {
         let awaiting = &mut self.account(key).listed.awaiting_frame;
         let was_listed = !awaiting.is_empty();
         awaiting.insert(lane);
