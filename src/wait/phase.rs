@@ -8,7 +8,6 @@ use std::task::{Context, Poll};
 
 use crate::core::Core;
 use crate::core::schedule::roster::{Roster, Ticket};
-
 use crate::core::turn::gate::Gate;
 use futures::future::FusedFuture;
 

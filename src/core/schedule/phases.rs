@@ -1,12 +1,12 @@
 //! Choosing the turns of a run of a phase.
 
-use crate::core::tasks::slot::Slot;
 use std::rc::Rc;
 
 use super::Pick;
 use super::pick::may_start;
 use super::roster::{Among, Roster, Run, Ticket};
 use crate::base::{Line, NEVER, Nanos, Priority};
+use crate::core::tasks::slot::Slot;
 use crate::core::turn::{Leave, Occasion};
 use crate::core::{Core, State};
 use crate::policy::{Entry, Grant, Seated, SiteKey, Sort, Standing, Step};
@@ -50,9 +50,7 @@ impl State {
             self.report_held(core, key, step, expected);
             return Pick::Again;
         }
-        let waker = roster.serve(&choice);
-        let is_alone = waker.is_none() && self.followers.is_sole(slot);
-        self.turn.wake_first(waker);
+        let is_alone = roster.serve(&choice, self.followers.is_sole(slot));
         // Every wait of a `Critical` task goes on. Others have the grant for one step only.
         let (each, allowance) = match slot.priority() {
             Priority::Critical => (Grant::Deadline, NEVER),

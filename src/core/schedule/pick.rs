@@ -125,7 +125,6 @@ impl State {
         let slot = &mut self.tasks[leave.key];
         let entry = match leave.occasion {
             Occasion::Drop(_) => Entry::Drop,
-
             _ => slot.entry(),
         };
         let gap = self.schedule.take_for_turn(slot, &leave);

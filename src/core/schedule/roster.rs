@@ -79,6 +79,8 @@ pub(crate) struct Ticket {
 struct Call {
     waiter: WaiterKey,
     is_forced: bool,
+    /// Its task has no other wait. Otherwise a new wait has to go behind those.
+    is_alone: bool,
     /// It is for a waiter that was refused, and has not polled it yet. Its siblings stand back
     /// meanwhile, or those that a combinator polls first would take the time in every run.
     leads: bool,
@@ -269,10 +271,10 @@ impl Roster {
         queues.hold(all, choice, step, (budget, now));
     }
 
-    /// For a waiter whose task is about to have a turn, and which waits for the next run unless it
-    /// passes. Returns its waker, to be woken.
+    /// For a waiter whose task is about to have a turn. Says whether it is alone: it `is_sole`, and has
+    /// the task's own waker. If not, it has to hear of the turn with its siblings, in their order.
     #[inline(always)]
-    pub(super) fn serve(&self, choice: &Choice<Waiter>) -> Option<Waker> {
+    pub(super) fn serve(&self, choice: &Choice<Waiter>, is_sole: bool) -> bool {
         let Waiters { all, queues, call, .. } = &mut *self.0.borrow_mut();
         let (key, is_forced) = (choice.task, choice.grant == Grant::Deadline);
         if is_forced && choice.lane != CRITICAL {
@@ -282,13 +284,15 @@ impl Roster {
         }
         let waiter = &mut all[key];
         let leads = take(&mut waiter.refused) | (is_forced && take(&mut waiter.hidden));
-        *call = Some(Call { waiter: key, is_forced, leads });
-        let waker = waiter.waker.take();
-        let gap = queues.take(waiter, key, choice.lane);
-        let joint = queues.push(waiter, key, choice.lane, true);
-        gap.close(all);
-        joint.close(all);
-        waker
+        let is_alone = is_sole && waiter.waker.is_none();
+        *call = Some(Call { waiter: key, is_forced, is_alone, leads });
+        if is_alone {
+            let gap = queues.take(waiter, key, choice.lane);
+            let joint = queues.push(waiter, key, choice.lane, true);
+            gap.close(all);
+            joint.close(all);
+        }
+        is_alone
     }
 
     /// If the turn has ended with a branch refused and its waiter is still there, that may lie inside
@@ -308,7 +312,7 @@ impl Roster {
             waiters.remove(waiter);
             return Some(follower);
         }
-        let Call { waiter: key, is_forced, leads } = waiters.call.take()?;
+        let Call { waiter: key, is_forced, leads, .. } = waiters.call.take()?;
         let waiter = &mut waiters.all[key];
         if waiter.lane != CRITICAL && has_refusals(waiter.task) {
             (waiter.refused, waiter.hidden) = (waiter.refused || !leads, true);
@@ -398,8 +402,7 @@ impl Roster {
         let (waiters, key) = (&mut *self.0.borrow_mut(), ticket.waiter);
         let waiter = &waiters.all[key];
         waiters.queues.progressed(key, waiter.lane, Ground::Order, false);
-        let is_kept = waiters.call.take_if(|call| call.waiter == key).is_some()
-            && waiter.waker.is_none()
+        let is_kept = waiters.call.take_if(|call| call.waiter == key).is_some_and(|it| it.is_alone)
             && matches!(waiters.queues.position(waiter), Position::NextFrame(_));
         if is_kept {
             waiters.spent = Some(ticket);

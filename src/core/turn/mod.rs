@@ -9,7 +9,6 @@ pub(crate) mod refusals;
 
 use std::cell::RefMut;
 use std::rc::Rc;
-use std::task::Waker;
 
 pub(crate) use branches::Beyond;
 use gate::wake;
@@ -235,14 +234,6 @@ impl Turn {
             (self.is_admitted, self.step_at, self.site) = (true, at, site);
         }
         Begun { cell, is_special: is_special || !is_alone }
-    }
-
-    /// Has `waker` woken before the task is polled in the turn that is about to begin.
-    #[inline(always)]
-    pub(super) fn wake_first(&mut self, waker: Option<Waker>) {
-        if let Some(waker) = waker {
-            self.wakers.push(waker);
-        }
     }
 
     /// The site of the running task's await `at` a line.
