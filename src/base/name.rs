@@ -39,15 +39,20 @@ impl fmt::Display for OneLine<'_> {
     }
 }
 
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.get() {
+            Some(name) => write!(f, "\"{}\"", OneLine(name)),
+            None => f.write_str("unnamed"),
+        }
+    }
+}
+
 /// Shows a task as its name, if it has one, and the line that spawned it.
 pub(crate) struct Who<'a>(pub(crate) &'a Name, pub(crate) crate::base::Line);
 
 impl fmt::Display for Who<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.get() {
-            Some(name) => write!(f, "\"{}\"", OneLine(name))?,
-            None => f.write_str("unnamed")?,
-        }
-        write!(f, " (spawned at {}:{})", self.1.file(), self.1.line())
+        write!(f, "{} (spawned at {}:{})", self.0, self.1.file(), self.1.line())
     }
 }

@@ -66,8 +66,22 @@ impl fmt::Display for FrameReport {
         let Some(HeldStep { name, label, spawned_at, at, expected }) = &self.held else {
             return Ok(());
         };
-        let (who, place) = (Who(name, spawned_at), Place(at, label.as_ref()));
-        write!(f, "; held back: {who} expects {expected:.2?} after {place}")
+        f.write_str("; held back: ")?;
+        write_task(f, name, spawned_at, label.as_ref())?;
+        write!(f, " expects {expected:.2?} after {}", Place(at, label.as_ref()))
+    }
+}
+
+/// A label stands for a place in a script, to whose author the line that spawned it means nothing.
+fn write_task(
+    f: &mut fmt::Formatter<'_>,
+    name: &Name,
+    spawned_at: Line,
+    label: Option<&Label>,
+) -> fmt::Result {
+    match label {
+        Some(_) => write!(f, "{name}"),
+        None => write!(f, "{}", Who(name, spawned_at)),
     }
 }
 
@@ -124,7 +138,7 @@ impl SlowPoll {
 
 impl fmt::Display for SlowPoll {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (who, at) = (Who(&self.name, self.spawned_at), Place(self.resumed_at, self.label()));
-        write!(f, "{who} took {:.2?} after {at}", self.duration)
+        write_task(f, &self.name, self.spawned_at, self.label())?;
+        write!(f, " took {:.2?} after {}", self.duration, Place(self.resumed_at, self.label()))
     }
 }

@@ -75,6 +75,20 @@ fn each_label_of_a_task_has_its_own_cost_and_every_report_shows_it() {
 }
 
 #[test]
+fn a_frames_report_names_a_labelled_task_without_the_line_that_spawned_it() {
+    let mut game = Game::new();
+    game.per_frame(&game.spawner(), us(5));
+    game.grinder(&game.spawner().with_name("door").with_label(&Label::new("door.lua:4")), ms(3));
+    let lines = Vec::from_iter(game.frames(30).iter().map(ToString::to_string));
+    for part in [
+        r#"slowest: "door" took 3.00ms after door.lua:4"#,
+        r#"held back: "door" expects 3.00ms after door.lua:4"#,
+    ] {
+        assert!(lines.iter().any(|line| line.contains(part)), "{lines:#?}");
+    }
+}
+
+#[test]
 fn a_label_stays_text_in_logs_and_traces() {
     let (mut game, text) = (Game::new(), "a\"b\n</script>\u{1b}[2J");
     game.start_recording(1 << 16);
