@@ -4,7 +4,8 @@
 //! So when a task reaches the front, all that were ahead of it are gone, and so is everything that
 //! they owned. `Spawner::replace` relies on that: the new task waits here, behind the old.
 
-use super::{Position, Queued, Seated};
+use super::{Position, Queued, Seated, Slice};
+use crate::base::Nanos;
 use crate::base::collections::{Arena, Key, List};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,13 +19,14 @@ pub(crate) struct Cleanup<T> {
     /// By track: those that other clean-up has led to, and the others.
     lists: [[List<T, Queued>; 2]; 2],
     len: usize,
-    /// The tracks take turns, so that neither can shut the other out.
-    last: Track,
+    /// The track that has had more time, and how much more. The other goes next, so that neither can
+    /// shut the other out, and a cheap drop does not wait for a dear one each time.
+    ahead: (Track, Nanos),
 }
 
 impl<T> Default for Cleanup<T> {
     fn default() -> Self {
-        Self { lists: Default::default(), len: 0, last: Track::Ordinary }
+        Self { lists: Default::default(), len: 0, ahead: (Track::Ordinary, 0) }
     }
 }
 
@@ -57,7 +59,7 @@ impl<T: Seated> Cleanup<T> {
             let task = following.front().or(others.front().filter(|_| !is_sweeping));
             (task.is_some() || is_sweeping).then_some((track, task))
         };
-        match self.last {
+        match self.ahead.0 {
             // While it searches, it takes whatever task is found cancelled, so the other must not.
             _ if sweeping[Track::Express as usize] => next_on(Track::Express),
             Track::Express => next_on(Track::Ordinary).or_else(|| next_on(Track::Express)),
@@ -65,8 +67,12 @@ impl<T: Seated> Cleanup<T> {
         }
     }
 
-    /// Notes that a task has been dropped on `track`.
-    pub(crate) fn served(&mut self, track: Track) {
-        self.last = track;
+    /// Notes that a task has been dropped on `track`, for this `cost`.
+    #[inline(never)]
+    pub(crate) fn served(&mut self, track: Track, cost: Nanos) {
+        let (cost, (leader, lead)) = (cost.max(Slice::LEAST_CHARGE), self.ahead);
+        // A leader is served only when the other has nothing, which earns that no credit.
+        let behind = if track == leader { 0 } else { lead };
+        self.ahead = if cost < behind { (leader, behind - cost) } else { (track, cost - behind) };
     }
 }

@@ -173,3 +173,22 @@ fn cancelling_stops_a_task_before_its_first_step_and_leaves_a_result_that_is_the
     finished.cancel();
     assert_eq!(steps.get(), 0);
 }
+
+#[test]
+fn cheap_replacements_do_not_each_wait_for_one_of_a_levels_dear_destructors() {
+    let (mut game, started) = (Game::new(), Counter::default());
+    game.grinder(&game.spawner(), us(50));
+    let mut scripts = Vec::from_iter((0..100).map(|_| {
+        let clock = game.clock.clone();
+        let local = OnDrop(move || clock.advance(us(1)));
+        Some(game.spawn(pending::<()>().map(move |()| drop(local))))
+    }));
+    cancel_a_crowd(&mut game, 1_000);
+    game.frames(3);
+    for script in &mut scripts {
+        let started = started.clone();
+        game.spawner().replace(script, async move { started.add() });
+    }
+    game.frames_until(1, || started.get() == 100);
+    assert!(game.tasks().len() > 900, "the level is still being dropped");
+}

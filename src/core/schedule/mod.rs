@@ -53,7 +53,8 @@ impl Schedule {
         }
         if let Occasion::Drop(track) = leave.occasion {
             self.budget.cleaned(cost);
-            self.cleanup.served(track);
+            // Beyond a tick, a hiccup is forgiven.
+            self.cleanup.served(track, cost.min(self.budget.length()));
         } else {
             self.queues.charge(slot, leave.lane, leave.ground, cost);
         }
