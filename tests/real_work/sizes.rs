@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use framewise::{FrameReport, yield_sized};
+use framewise::{FrameReport, yield_if_needed, yield_sized};
+use futures::future::Either;
 
 use crate::support::*;
 
@@ -82,4 +83,26 @@ fn the_extreme_sizes_are_sizes_like_any_other() {
         }
     });
     assert_eq!(game.frames_until(5, || task.is_finished()), 1);
+}
+
+#[test]
+fn a_size_counts_at_a_line_that_also_has_tiny_steps_without_one() {
+    #[track_caller]
+    fn pause(size: Option<usize>) -> impl Future<Output = ()> {
+        match size {
+            Some(size) => Either::Left(yield_sized(size)),
+            None => Either::Right(yield_if_needed()),
+        }
+    }
+    let (mut game, uploads) = (Game::new(), Counter::default());
+    let (clock, count) = (game.clock.clone(), uploads.clone());
+    let _task = game.spawn(async move {
+        for size in (0..=3_000).map(|step| (step == 3_000).then_some(1_500)).cycle() {
+            pause(size).await;
+            clock.advance(size.map_or(Duration::from_nanos(200), |size| us(size as u64)));
+            size.inspect(|_| count.add());
+        }
+    });
+    assert_eq!(late(&game.frames(110).split_off(10)), 0.0);
+    assert!(uploads.get() >= 50, "{uploads:?}");
 }

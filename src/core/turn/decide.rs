@@ -143,7 +143,10 @@ impl State {
         turn.is_admitted = false;
         let site = turn.site_of(request.at, slot, &mut self.sites);
         let step = match cause {
-            Cause::Sized(size) => Step::new(site, Entry::Await).sized(size),
+            Cause::Sized(size) => {
+                turn.plain_below = 0;
+                Step::new(site, Entry::Await).sized(size)
+            }
             _ => Step::new(site, Entry::Await),
         };
         let found = self.refusals.find(request.refusal, key, slot);

@@ -106,7 +106,9 @@ impl Gate {
             return Poll::Ready(());
         }
         let now = core.now();
-        if !has_waited && core.state().turn.pass_again(self.request.at, now) {
+        // A loop's verdict is not for a step with a size, which may come from the same line.
+        let may_repeat = !has_waited && !matches!(cause, Cause::Sized(_));
+        if may_repeat && core.state().turn.pass_again(self.request.at, now) {
             return Poll::Ready(());
         }
         match cause {

@@ -28,7 +28,7 @@ pub(crate) enum Entry {
 pub(crate) struct Step {
     /// Four times the index of its site, and its [`Entry`].
     pub(super) place: u32,
-    /// One more than the size that it was given, or zero. A line gives all its steps a size, or none.
+    /// One more than the size that it was given, or zero.
     pub(super) size: f32,
 }
 

@@ -168,6 +168,9 @@ impl Sites {
     /// The time to allow for `step`, in a task with these `recent` costs.
     #[inline(always)]
     pub(crate) fn expected(&mut self, step: Step, recent: &Recent) -> Nanos {
+        if step.is_sized() {
+            return self.ask_class(step, recent);
+        }
         let batched = self.batches[step.place as usize].room(recent, self.terms.scale);
         batched.unwrap_or_else(|| self.ask_class(step, recent))
     }
