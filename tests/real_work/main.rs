@@ -13,6 +13,7 @@ mod replay;
 mod sizes;
 #[path = "../support/mod.rs"]
 mod support;
+mod ways;
 #[path = "../support/workers.rs"]
 mod workers;
 

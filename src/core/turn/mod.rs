@@ -89,8 +89,8 @@ impl Core {
         let state = &mut *guard;
         let (key, is_pending) = (state.turn.key(), matches!(turned, Turned::Pending(_)));
         let (slot, turn) = (&mut state.tasks[key], &mut state.turn);
+        turn.is_running = false; // First, as that tells how the step has ended.
         turn.end_step(slot, (&mut state.sites, &state.tally), now);
-        turn.is_running = false;
 
         let cost = now - turn.start;
         slot.end_turn(turned, cost);
@@ -277,6 +277,10 @@ impl Turn {
         if cost >= TINY || !self.branches.is_at_gate() {
             let telling = sized_itself.min(now).saturating_sub(start);
             let telling = slot.recent().believable(self.site, telling, tally.grain());
+            // The way to or from an await says nothing of the task's own steps.
+            if step.is_only_a_way(telling, self.is_running || !self.wishes.is_empty()) {
+                return sites.record_apart(step, &mut { *slot.recent() }, telling, (1, cost));
+            }
             sites.record(step, slot.recent(), telling, (1, cost));
         }
     }

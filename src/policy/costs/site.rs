@@ -1,6 +1,6 @@
 //! One place at which steps begin, and their classes.
 
-use super::Recent;
+use super::{Recent, TINY};
 use crate::base::collections::Key;
 use crate::base::label::Label;
 use crate::base::{Line, Nanos};
@@ -50,6 +50,14 @@ impl Step {
     #[inline]
     pub(super) fn is_await(self) -> bool {
         self.place % 4 == Entry::Await as u32
+    }
+
+    /// Whether it was no more than the way to or from an await, with cold caches. A short step after a
+    /// wake that has not `met_ours` may be the only kind that its task has.
+    #[inline]
+    pub(crate) fn is_only_a_way(self, cost: Nanos, met_ours: bool) -> bool {
+        let is_start = self.place % 4 == Entry::Start as u32;
+        !self.is_await() && cost < 8 * TINY && (met_ours || is_start)
     }
 
     #[inline]
