@@ -256,7 +256,7 @@ impl State {
         kind: TickKind,
         [start, end, deadline]: [Nanos; 3],
     ) {
-        self.open_schedule(kind, start, end);
+        self.open_schedule(kind, (start, end), core.clock.grain());
         self.tally.open(deadline, core.clock.grain());
     }
 

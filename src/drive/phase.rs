@@ -36,8 +36,13 @@ impl Tick<'_, '_> {
             && !self.until_one_turn(usize::MAX, |tick| tick.call(roster, Among::Overdue(lane)))
         {
         }
-        // A turn may make other waiters `Critical`.
-        while self.call(roster, if self.now < self.end { Among::All } else { Among::Critical }) {}
+        loop {
+            // A turn may make other waiters `Critical`.
+            let has_time = self.now < self.end || self.is_in_doubt();
+            if !self.call(roster, if has_time { Among::All } else { Among::Critical }) {
+                break;
+            }
+        }
         self.left_over = run.end(self.end - start, self.now - start);
     }
 

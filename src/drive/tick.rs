@@ -203,7 +203,17 @@ impl<'a, 'g> Tick<'a, 'g> {
             }
         }
         drop(state);
+        while !self.guest_done
+            && self.is_in_doubt()
+            && self.act(|state, now| state.search(core, now))
+        {}
         self.report_failures();
+    }
+
+    /// Whether small steps may still start, though a coarse clock says that time is up.
+    #[inline]
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.core.state().is_in_doubt(self.now)
     }
 
     /// Does what goes ahead of the next turn. Says whether more may, and notes if it `has_chores`.

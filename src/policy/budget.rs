@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::Slice;
 use crate::base::{NEVER, Nanos, PerPriority, Priority};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -21,12 +22,41 @@ pub(crate) struct Budget {
     cleanup_spent: Nanos,
     sorting_spent: Nanos,
     chores_spent: PerPriority<Nanos>,
+    /// The size of a coarse clock's steps, and what may still be spent in doubt of the first.
+    grain: Nanos,
+    benefit: Nanos,
 }
 
 impl Budget {
     pub(crate) fn new(start: Nanos, deadline: Nanos) -> Self {
         let length = if deadline == NEVER { NEVER } else { deadline.saturating_sub(start) };
         Self { start, deadline, length, ..Self::default() }
+    }
+
+    /// A coarse clock's first step may come at once, so it does not show that any time has passed, only
+    /// that no more than a `grain` has. Half a tick of small steps may go on in spite of it.
+    pub(crate) fn doubting(self, grain: Nanos) -> Self {
+        Self { grain, benefit: if grain == 0 { 0 } else { self.length / 2 }, ..self }
+    }
+
+    /// Whether the tick may have more time than the clock says.
+    #[inline]
+    pub(crate) fn is_in_doubt(&self, now: Nanos) -> bool {
+        // Readings are rounded, so one step of the clock need not be exactly a grain.
+        self.benefit > 0 && self.used(now) < self.grain + self.grain / 2
+    }
+
+    /// Whether a step that seems not to fit gets the benefit of the doubt. What is `expected` of one
+    /// that the clock cannot time is mostly noise, so it pays the `mean` of its kind.
+    pub(crate) fn excuses(&mut self, now: Nanos, expected: Nanos, mean: Nanos) -> bool {
+        let cost = mean.max(Slice::LEAST_CHARGE);
+        let is_excused = self.is_in_doubt(now) && expected < self.grain && cost <= self.benefit;
+        if is_excused {
+            self.benefit -= cost;
+        } else if now >= self.deadline {
+            self.benefit = 0;
+        }
+        is_excused
     }
 
     #[inline]

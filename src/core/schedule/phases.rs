@@ -27,7 +27,7 @@ impl State {
         among: Among,
         now: Nanos,
     ) -> Pick {
-        let budget = &self.schedule.budget;
+        let budget = &mut self.schedule.budget;
         let (choice, task, (at, site)) = match roster.search(among, budget, now) {
             Ok(found) => found,
             Err(pick) => return pick,
@@ -44,12 +44,16 @@ impl State {
         };
         let (key, step) = (task.key, Step::new(site, Entry::Await));
         let expected = self.sites.expected(step, slot.recent());
-        if !may_start(budget, now, expected, choice.grant) {
+        let grant = if may_start(budget, now, expected, choice.grant) {
+            choice.grant
+        } else if budget.is_in_doubt(now) && budget.excuses(now, expected, self.sites.mean(step)) {
+            Grant::Deadline
+        } else {
             let sort = Sort { class: step.class(slot.recent()), flow: None };
             roster.hold(&{ choice }, (sort, expected), (budget, now));
             self.report_held(core, key, step, expected);
             return Pick::Again;
-        }
+        };
         let is_alone = roster.serve(&choice, self.followers.is_sole(slot));
         // Every wait of a `Critical` task goes on. Others have the grant for one step only.
         let (each, allowance) = match slot.priority() {
@@ -65,7 +69,7 @@ impl State {
             self.groups.assign_account(slot);
             slot.slice_mut().reset();
         }
-        let leave = Leave { allowance, ..Leave::apart(key, Occasion::Phase(each), choice.grant) };
+        let leave = Leave { allowance, ..Leave::apart(key, Occasion::Phase(each), grant) };
         Pick::Turn(self.turn.begin_in_phase(slot, leave, (at, site), is_alone, now))
     }
 

@@ -57,8 +57,9 @@ impl State {
         }
     }
 
+    /// `pick`, where speed matters less.
     #[inline(never)]
-    fn search(&mut self, core: &Core, now: Nanos) -> Pick {
+    pub(crate) fn search(&mut self, core: &Core, now: Nanos) -> Pick {
         let Schedule { queues, budget, flush, .. } = &mut self.schedule;
         let occasion = if flush.is_running() { Occasion::Flush } else { Occasion::Ordinary };
         let mut choice = match queues.search(&self.tasks, budget, now) {
@@ -106,8 +107,7 @@ impl State {
         let expected = self.sites.expected(step, slot.recent());
         let fits = may_start(&schedule.budget, now, expected, choice.grant);
         if !fits || slot.slice().is_spent() && choice.grant != Grant::Cost {
-            self.pass_over(core, &{ choice }, (fits, expected), now);
-            return Pick::Again;
+            return self.excuse_or_pass_over(core, &{ choice }, (fits, expected), now);
         }
         if schedule.queues.next_to_sort(slot, lane).is_some() && schedule.may_sort(choice.grant) {
             self.sort_backlog(core, (key, lane), now);
@@ -145,6 +145,28 @@ impl State {
 
     /// For a task whose step does not fit, or whose slice is spent.
     #[inline(never)]
+    fn excuse_or_pass_over(
+        &mut self,
+        core: &Core,
+        choice: &Choice<Slot>,
+        (fits, expected): (bool, Nanos),
+        now: Nanos,
+    ) -> Pick {
+        if !fits && self.is_in_doubt(now) {
+            let slot = &self.tasks[choice.task];
+            // A task that grinds loses nothing by waiting for the next tick.
+            let grinds = choice.lane.reason() == Reason::Round || slot.slice().is_spent();
+            let mean =
+                if grinds { NEVER } else { self.sites.mean(next_step(&self.refusals, slot)) };
+            if self.schedule.budget.excuses(now, expected, mean) {
+                let choice = Choice { grant: Grant::Deadline, ..*choice };
+                return self.force(leave_for(&choice, Occasion::Ordinary), now);
+            }
+        }
+        self.pass_over(core, choice, (fits, expected), now);
+        Pick::Again
+    }
+
     fn pass_over(
         &mut self,
         core: &Core,

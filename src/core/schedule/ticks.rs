@@ -7,10 +7,16 @@ use crate::core::{Core, State};
 use crate::policy::{Budget, Lane, Position, TickKind};
 
 impl State {
-    /// Begins a tick whose work is to be done by `end`.
-    pub(in crate::core) fn open_schedule(&mut self, kind: TickKind, start: Nanos, end: Nanos) {
+    /// Begins a tick whose work is to be done by `end`, on a clock with this `grain`.
+    pub(in crate::core) fn open_schedule(
+        &mut self,
+        kind: TickKind,
+        (start, end): (Nanos, Nanos),
+        grain: Nanos,
+    ) {
         let schedule = &mut self.schedule;
-        schedule.budget = Budget::new(start, end);
+        let has_due_work = matches!(kind, TickKind::Frame | TickKind::Phase);
+        schedule.budget = Budget::new(start, end).doubting(if has_due_work { grain } else { 0 });
         self.groups.close_accounts(|closed| schedule.queues.accounts().close(closed));
         schedule.queues.begin_tick(&mut self.tasks, kind, schedule.budget.length());
         self.sites.set_scale(schedule.queues.scale());
@@ -20,6 +26,12 @@ impl State {
         self.schedule.queues.end_tick(kind, self.schedule.budget.length(), elapsed);
         // A tick may also empty a lane by moving its tasks aside.
         self.schedule.queues.end_idle_waits();
+    }
+
+    /// Whether small steps may still be picked, though a coarse clock says that time is up.
+    #[inline]
+    pub(crate) fn is_in_doubt(&self, now: Nanos) -> bool {
+        self.schedule.budget.is_in_doubt(now)
     }
 
     /// Makes due what has waited for the frame.

@@ -180,7 +180,13 @@ impl Sites {
         self.classes[step.place as usize].expected(step, recent, self.terms)
     }
 
-    /// Learns from a tiny step.
+    /// The mean of all steps like `step`, which even a coarse clock gets right.
+    pub(crate) fn mean(&self, step: Step) -> Nanos {
+        let Counts { steps, total, .. } = self.classes[step.place as usize].counts;
+        total / steps.max(1)
+    }
+
+    /// Learns from a tiny step that has no size.
     #[inline(always)]
     pub(crate) fn record_tiny(&mut self, step: Step, recent: &mut Recent, cost: Nanos) {
         if !self.batches[step.place as usize].add(recent, cost as u32) {

@@ -1,6 +1,8 @@
 //! The clock that budgets are measured on.
 
 #[cfg(test)]
+mod coarse_tests;
+#[cfg(test)]
 mod machine;
 mod manual;
 mod real;
