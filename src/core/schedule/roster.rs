@@ -18,6 +18,8 @@ use crate::policy::{
 };
 
 type WaiterKey = Key<Waiter>;
+/// A wait's line, and the site of the step after it.
+type At = (Line, SiteKey);
 
 /// `Critical` waiters have a lane to themselves.
 const CRITICAL: Lane = Lane::HighFrame;
@@ -27,8 +29,7 @@ pub(crate) struct Waiter {
     seat: Seat,
     task: TaskRef,
     lane: Lane,
-    /// Its line, and the site of the step after it.
-    at: (Line, SiteKey),
+    at: At,
     /// The runs that had begun when it was first polled.
     since: u64,
     /// Its task has had a turn in which it did not fit, and none since that was given for its sake.
@@ -238,7 +239,7 @@ impl Roster {
         among: Among,
         budget: &Budget,
         now: Nanos,
-    ) -> Result<(Choice<Waiter>, TaskRef, (Line, SiteKey)), Pick> {
+    ) -> Result<(Choice<Waiter>, TaskRef, At), Pick> {
         let waiters = &mut *self.0.borrow_mut();
         let is_plain = |it: &Choice<_>| matches!(among, Among::All) && it.lane != CRITICAL;
         let choice = match waiters.queues.plain_first().filter(is_plain) {
@@ -328,7 +329,7 @@ impl Roster {
 impl Roster {
     /// Gives a new wait the place of the one that its task has just passed, if there is one.
     #[inline(always)]
-    pub(super) fn take_over(&self, at: (Line, SiteKey)) -> Option<Ticket> {
+    pub(super) fn take_over(&self, at: At) -> Option<Ticket> {
         let waiters = &mut *self.0.borrow_mut();
         let ticket = waiters.spent.take()?;
         let waiter = &mut waiters.all[ticket.waiter];
@@ -336,7 +337,7 @@ impl Roster {
         Some(ticket)
     }
 
-    pub(super) fn add(&self, task: TaskRef, priority: Priority, at: (Line, SiteKey)) -> WaiterKey {
+    pub(super) fn add(&self, task: TaskRef, priority: Priority, at: At) -> WaiterKey {
         let waiters = &mut *self.0.borrow_mut();
         let (links, seat, refused, hidden, waker) = Default::default();
         let (lane, since) = (lane_of(priority), waiters.runs);
