@@ -160,13 +160,14 @@ impl Waiters {
     }
 
     /// For a waiter that has not gone on in its task's turn. It keeps the front, or else `yields` to
-    /// those that the run has not come to. Otherwise a task with two waits could take every turn.
+    /// those that the run has not come to, for the overdue step too. Otherwise a task with two waits
+    /// could take every turn.
     fn leave_over(&mut self, key: WaiterKey, yields: bool) {
-        let lane = self.all[key].lane;
-        self.queues.passed_over(&self.all, key, lane, 0);
         if yields {
             self.put_off += 1;
         } else {
+            let lane = self.all[key].lane;
+            self.queues.passed_over(&self.all, key, lane, 0);
             self.unqueue(key);
             self.queue(key, false);
             self.queues.set_aside(&mut self.all, key, lane);
