@@ -7,3 +7,4 @@ mod mixing;
 mod skipped;
 #[path = "../support/mod.rs"]
 mod support;
+mod wrapped;

@@ -6,7 +6,9 @@ mod branches;
 mod depth;
 mod estimates;
 mod fairness;
+mod flushes;
 mod overhead;
+mod rotation;
 mod shared;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,6 +3,7 @@
 //! `FRAMEWISE_CASES` sets how many programs each test plays, and `FRAMEWISE_SEED` which. A failure
 //! prints the smallest program found that breaks the contract.
 
+mod allowed;
 mod backlogs;
 mod game;
 mod generate;
@@ -14,7 +15,6 @@ mod probes;
 mod program;
 mod progress;
 mod referee;
-mod regressions;
 mod script;
 mod stage;
 mod steady;

@@ -1,0 +1,110 @@
+//! Rare outcomes that the contract allows, and that the model must not take for breaches. The default
+//! number of random programs seldom reaches them.
+
+use framewise::Priority::{self, Critical, High, Normal};
+
+use crate::game::play;
+use crate::program::Combinator::{Plain, Unordered};
+use crate::program::Move::{Flush, NewRealTimeGroup, Replace, ResumeUntil, Spawn};
+use crate::program::Wait::*;
+use crate::program::*;
+
+const FRAME: Move = Move::Frame { budget: 2_000, delta_ms: 16 };
+const FRAME_WITHOUT_TIME: Move = Move::Frame { budget: 0, delta_ms: 16 };
+
+fn task(priority: Priority, script: impl Into<Script>) -> TaskSpec {
+    TaskSpec::plain(priority, 0, script.into())
+}
+
+/// Each of its steps runs past its slice, and is paid for by sitting out rounds.
+fn always_in_debt(priority: Priority, op: Op) -> TaskSpec {
+    TaskSpec { slice: Some(0), ..task(priority, [op]) }
+}
+
+fn job(cost: Micros) -> Wait {
+    Job(JobSpec { priority: Normal, cost, must_finish: false, panics: false })
+}
+
+fn once(wait: Wait) -> Op {
+    Op::Steps(wait, Costs::Steady(0), 1)
+}
+
+fn finish_beside(budget: Micros, priority: Priority, (wait, cost): (Wait, Micros)) -> Ending {
+    let rival = Some((priority, Rival(wait, Costs::Steady(cost))));
+    Ending::Finish { budget, rival, churn: None }
+}
+
+fn program(moves: impl Into<Vec<Move>>, ending: Ending) -> Program {
+    Program { overdue_after: 8, external_pool: false, moves: moves.into(), ending }
+}
+
+#[track_caller]
+fn is_allowed(program: Program) {
+    assert_eq!(play(&program).err(), None);
+}
+
+#[test]
+fn a_flush_may_pass_over_a_ready_task_that_has_not_polled_a_shared_job() {
+    let grind = Op::Steps(Paced(None), Costs::Changing(0, 1, 900), 3);
+    let grind_beside_a_job = Op::All(Plain, vec![vec![grind], vec![once(job(0))]]);
+    let shared = Op::AwaitShared(0, vec![once(Paced(None)), grind_beside_a_job]);
+    let only_yields = TaskSpec { first_cost: 3_000, ..task(Normal, [shared.clone()]) };
+    let polls_the_job = TaskSpec { slice: Some(5_000), ..task(Normal, [shared]) };
+    let cancel_the_poller = Replace(0, task(Normal, [once(YieldIfNeeded)]));
+    let moves = [Spawn(only_yields), FRAME, Spawn(polls_the_job), FRAME, cancel_the_poller, Flush];
+    is_allowed(program(moves, Ending::Quit));
+}
+
+#[test]
+fn nested_sets_may_end_a_turn_in_a_flush_before_it_reaches_a_result() {
+    let grinder = Rival(YieldIfNeeded, Costs::Steady(100));
+    let busy_set = vec![Op::Beside(Unordered, grinder, vec![once(YieldIfNeeded)])];
+    let set_with_a_job = vec![Op::All(Unordered, vec![vec![once(job(0))]])];
+    let sets = vec![set_with_a_job, busy_set.clone(), busy_set.clone(), busy_set];
+    is_allowed(program([Spawn(task(Normal, [Op::All(Unordered, sets)])), Flush], Ending::Quit));
+}
+
+#[test]
+fn real_time_timers_that_begin_late_in_a_frame_count_from_then() {
+    let timeout = Op::Timeout { ms: 20, script: vec![Op::Foreign(0)], cost: 0 };
+    let waits = [Sleep { ms: 20 }, Interval { ms: 20 }, Tween { ms: 20 }];
+    let loops = waits.map(|wait| Op::Steps(wait, Costs::Steady(0), 3));
+    for timer in loops.into_iter().chain([timeout]) {
+        for change in [Act::Scale(0, 1.0), Act::Scale(0, 0.5), Act::Scale(0, 4.0), Act::Pause(0)] {
+            let loader = TaskSpec::plain(Normal, 40_000, vec![timer.clone()]);
+            let mut moves = vec![NewRealTimeGroup, FRAME_WITHOUT_TIME];
+            moves.extend([Spawn(TaskSpec { group: Some(0), ..loader }), ResumeUntil(50_000)]);
+            moves.extend([Move::Act(change), FRAME, Move::Act(Act::Resume(0))]);
+            moves.extend([FRAME; 8]);
+            is_allowed(program(moves, Ending::Quit));
+        }
+    }
+}
+
+#[test]
+fn critical_turns_pay_off_no_rounds_that_another_task_owes() {
+    let jobs = Op::Steps(job(300), Costs::Changing(300, 2, 0), 10);
+    let debtor = always_in_debt(High, Op::AwaitShared(0, vec![jobs]));
+    let moves = [FRAME, Spawn(debtor), Spawn(task(Normal, []))];
+    is_allowed(program(moves, finish_beside(300, Critical, (Paced(None), 100))));
+}
+
+#[test]
+fn turns_after_a_wait_pay_off_no_rounds_that_another_task_owes() {
+    let debtor = always_in_debt(Normal, Op::Steps(YieldIfNeeded, Costs::Steady(1), 10));
+    let moves = [FRAME, FRAME, Spawn(debtor), Spawn(task(Normal, []))];
+    let ending = finish_beside(1, Normal, (Tween { ms: 0 }, 300));
+    is_allowed(Program { overdue_after: 2, ..program(moves, ending) });
+}
+
+#[test]
+fn a_destructor_counts_toward_the_step_that_others_are_judged_by() {
+    let destructor = Some(Destructor { cost: 900, act: None, spawns: false, panics: false });
+    let costly = TaskSpec { first_cost: 900, destructor, ..task(Normal, []) };
+    let held_for_its_line = Replace(0, task(High, []));
+    let from_another_line =
+        |priority, first_cost| Spawn(TaskSpec { site: 1, first_cost, ..task(priority, []) });
+    let others = [from_another_line(High, 100), from_another_line(Normal, 0)];
+    let moves = [&[Spawn(costly), FRAME, held_for_its_line][..], &others, &[FRAME]].concat();
+    is_allowed(program(moves, Ending::Quit));
+}
