@@ -167,6 +167,7 @@ pub struct GroupModel {
 pub struct JobModel {
     /// The task that queued it.
     pub owner: Option<usize>,
+    pub priority: Priority,
     pub must_finish: bool,
     pub cancelled: bool,
     /// The tasks that have polled its handle.
@@ -266,7 +267,10 @@ impl Model {
 
     /// The task's rank, unless it may have been lent another.
     pub fn rank(&self, task: usize) -> Option<Rank> {
-        let TaskModel { priority, awaited, .. } = self.tasks[task];
+        self.rank_if_sure(self.tasks[task].priority, self.tasks[task].awaited)
+    }
+
+    pub fn rank_if_sure(&self, priority: Priority, awaited: bool) -> Option<Rank> {
         let rank = match priority {
             Priority::Low => Rank::Low,
             Priority::Normal => Rank::Normal,

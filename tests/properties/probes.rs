@@ -189,7 +189,13 @@ pub fn spawn_job(spawner: &Spawner, spec: &JobSpec, yields: Option<u8>) -> Held<
     let JobSpec { priority, cost, must_finish, panics } = *spec;
     let (id, in_tick) = model(|m| {
         let guards = u32::from(yields.is_some());
-        m.jobs.push(JobModel { owner: m.running, must_finish, guards, ..JobModel::default() });
+        m.jobs.push(JobModel {
+            owner: m.running,
+            priority,
+            must_finish,
+            guards,
+            ..JobModel::default()
+        });
         (m.jobs.len() - 1, !m.external_pool)
     });
     let turn = move || {

@@ -16,6 +16,9 @@ use crate::referee::{Kind, Purpose};
 /// No timer of a program that is finishing lasts this many frames.
 const LONGEST_TIMER: u32 = 40;
 
+/// One for waits for the frame, one for other waits, and one for new tasks and those that grind.
+const QUEUES_OF_A_PRIORITY: u32 = 3;
+
 /// What even a free step counts as.
 const LEAST_CHARGE: Duration = Duration::from_micros(1);
 
@@ -97,6 +100,8 @@ pub struct Watches {
     clean_up: Option<u32>,
     /// Frames in a row in which nothing that has an end was due, and no such wait ended.
     quiet: u32,
+    /// How many queues there were when the latest tick began.
+    queues: u32,
     /// The task whose turn is being paid for.
     paying: Option<usize>,
     lane: Lane,
@@ -115,15 +120,31 @@ impl Watches {
 
 impl Model {
     /// The frames within which the head of a queue gets a step: `overdue_after` and one, and one for
-    /// each other queue in the rotation. There are no more queues than tasks and jobs.
+    /// each other queue in the rotation.
     fn patience(&self) -> u32 {
-        let tasks = self.tasks.iter().filter(|task| task.drops == 0).count();
-        let jobs = self.jobs.iter().filter(|job| job.drops == 0).count();
-        self.overdue_after + 1 + (tasks + jobs) as u32
+        self.overdue_after + self.queues().max(self.watches.queues).max(1)
+    }
+
+    /// How many queues may have work. Each priority has its own in each group with a share, and
+    /// outside them all.
+    fn queues(&self) -> u32 {
+        let is_in_play = |&task: &usize| self.tasks[task].drops == 0 && self.may_run(task);
+        let tasks = (0..self.tasks.len()).filter(is_in_play).map(|task| {
+            let mut groups = self.lineage(self.tasks[task].group);
+            (groups.find(|&group| self.groups[group].has_had_a_share), self.rank(task))
+        });
+        let jobs = (0..self.jobs.len()).filter(|&job| self.job_is_due(job));
+        let jobs = jobs.map(|job| (None, self.rank_if_sure(self.jobs[job].priority, true)));
+        let mut counts = BTreeMap::<_, u32>::new();
+        tasks.chain(jobs).for_each(|place| *counts.entry(place).or_default() += 1);
+        // Work that may have been lent a priority could be at any of the three.
+        let most = |rank: Option<Rank>| QUEUES_OF_A_PRIORITY * if rank.is_some() { 1 } else { 3 };
+        counts.into_iter().map(|((_, rank), count)| count.min(most(rank))).sum()
     }
 
     pub fn begin_watching(&mut self, kind: Kind, budget: Duration) {
         self.watches.longest_tick = self.watches.longest_tick.max(budget);
+        self.watches.queues = self.queues();
         let phase = match kind {
             Kind::Frame => None,
             Kind::Phase(phase) => Some(phase),
