@@ -8,9 +8,9 @@ use std::future::poll_fn;
 use std::task::{Context, Poll, Waker};
 
 use framewise::{
-    Executor, Loan, Pacer, Spawner, current_frame, for_each_paced, frames, interval, paced, sleep,
-    sleep_until, spawn, spawn_blocking, time_left, timeout, tween, wait_until, yield_frame,
-    yield_if_needed, yield_now,
+    Executor, Label, Loan, Pacer, Spawner, current_frame, for_each_paced, frames, interval, paced,
+    set_label, sleep, sleep_until, spawn, spawn_blocking, time_left, timeout, tween, wait_until,
+    yield_frame, yield_if_needed, yield_now, yield_sized,
 };
 use futures::channel::oneshot;
 use futures::executor::block_on;
@@ -24,6 +24,7 @@ fn a_wait_outside_a_task_names_itself_and_where_it_belongs() {
     rejects(&words("`yield_frame`"), || block_on(async { yield_frame().await }));
     rejects(&words("`yield_now`"), || block_on(async { yield_now().await }));
     rejects(&words("`yield_if_needed`"), || block_on(async { yield_if_needed().await }));
+    rejects(&words("`yield_sized`"), || block_on(async { yield_sized(1).await }));
     rejects(&words("`sleep`"), || block_on(async { sleep(ms(1)).await }));
     rejects(&words("`sleep_until`"), || block_on(async { sleep_until(ms(1)).await }));
     rejects(&words("`for_each_paced`"), || block_on(async { for_each_paced([1], drop).await }));
@@ -56,6 +57,7 @@ fn asking_for_the_current_task_outside_one_names_the_alternative() {
     rejects(&words("`spawn_blocking`", "`Executor::spawn_blocking`"), || spawn_blocking(|| ()));
     rejects(&words("`Spawner::current`", "`Executor::spawner`"), || Spawner::current().group());
     rejects(&words("`current_frame`", "in a task"), || current_frame().index);
+    rejects(&words("`set_label`", "`Spawner::with_label`"), || set_label(&Label::new("door")));
     rejects(&words("`time_left`", "`Executor::spawn`"), || time_left().is_zero());
 }
 
@@ -100,6 +102,15 @@ fn a_negative_or_non_finite_scale_is_refused() {
     for scale in [-1.0, -1e-9, f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
         let given = scale.to_string();
         rejects(&[&given, "finite and not negative"], || group.set_time_scale(scale));
+    }
+}
+
+#[test]
+fn a_miss_rate_outside_zero_to_one_is_refused() {
+    let _at_the_limits = [0.0, 1.0].map(|rate| Executor::builder().miss_rate(rate));
+    for rate in [-1e-9, 1.01, 5.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        let given = rate.to_string();
+        rejects(&["`miss_rate`", &given, "from 0 to 1"], || Executor::builder().miss_rate(rate));
     }
 }
 

@@ -98,6 +98,7 @@ fn act(mix: Mix) -> BoxedStrategy<Act> {
 fn own_wait(mix: Mix) -> BoxedStrategy<Wait> {
     prop_oneof![
         3 => Just(Wait::YieldIfNeeded),
+        1 => select(&[0, 1, 100, usize::MAX / 2][..]).prop_map(Wait::YieldSized),
         2 => Just(Wait::YieldFrame),
         2 => Just(Wait::YieldNow),
         1 => Just(Wait::Frames),
@@ -123,10 +124,22 @@ fn task(mix: Mix, op: BoxedStrategy<Op>) -> BoxedStrategy<TaskSpec> {
         .prop_map(|(cost, act, spawns, panics)| Destructor { cost, act, spawns, panics });
     let slice = weighted(0.25, select(&[0, 50, 5_000, Micros::MAX][..]));
     let overhead = select(&[0, 0, 0, 0, 0, 1, 50, 400][..]);
-    let settings = (priority(), weighted(0.6, index()), slice, 0..SITES, overhead);
+    let place = (0..SITES, weighted(0.25, select(&LABELS[..])));
+    let settings = (priority(), weighted(0.6, index()), slice, place, overhead);
     (settings, cost(), vec(op, 0..4), weighted(0.25, destructor))
-        .prop_map(|((priority, group, slice, site, overhead), first_cost, script, destructor)| {
-            TaskSpec { priority, group, slice, site, overhead, first_cost, script, destructor }
+        .prop_map(|(settings, first_cost, script, destructor)| {
+            let (priority, group, slice, (site, label), overhead) = settings;
+            TaskSpec {
+                priority,
+                group,
+                slice,
+                site,
+                label,
+                overhead,
+                first_cost,
+                script,
+                destructor,
+            }
         })
         .boxed()
 }
@@ -165,8 +178,11 @@ fn op(mix: Mix, depth: u32) -> BoxedStrategy<Op> {
             (0..SIGNALS).prop_map(Wait::Subscription),
         ],
     ];
+    let loops = steps(wait);
     let leaf = prop_oneof![
-        40 => steps(wait),
+        40 => loops.clone(),
+        mix.combinators * 2 => (any::<u8>(), loops).prop_map(|(skips, op)| Op::Skipping(skips, vec![op])),
+        2 => select(&LABELS[..]).prop_map(Op::SetLabel),
         mix.acts => act(mix).prop_map(Op::Act),
         3 => (0..SIGNALS).prop_map(Op::Foreign),
         1 => Just(Op::Panic),
@@ -197,6 +213,7 @@ fn op(mix: Mix, depth: u32) -> BoxedStrategy<Op> {
         mix.combinators => branches.prop_map(|(how, scripts)| Op::First(how, scripts)),
         mix.combinators => (combinator(), rival(mix), script.clone())
             .prop_map(|(how, rival, script)| Op::Beside(how, rival, script)),
+        1 => (any::<u8>(), script.clone()).prop_map(|(skips, script)| Op::Skipping(skips, script)),
         mix.combinators => (millis(), script, cost())
             .prop_map(|(ms, script, cost)| Op::Timeout { ms, script, cost }),
     ]

@@ -117,7 +117,8 @@ pub struct Due {
 pub struct TaskModel {
     pub group: Option<usize>,
     pub priority: Priority,
-    /// When its priority, or a pause or share above it, last changed, on the count of `Model::stamp`.
+    /// When its priority, or a pause or share above it, last changed, or it `skipped`, on the count of
+    /// `Model::stamp`.
     pub disturbed: u64,
     pub slice: Duration,
     pub overhead: Duration,
@@ -135,6 +136,10 @@ pub struct TaskModel {
     pub cancelled_by: Option<usize>,
     /// It has had more than one branch.
     pub branched: bool,
+    /// A step of its may be expected to cost more than any has, in proportion to its size.
+    pub gave_a_size: bool,
+    /// When a turn of its last left a wait unpolled on purpose.
+    pub skipped: Option<u64>,
     /// When its last turn ended, and when it was dropped.
     pub last_turn: Option<u64>,
     pub gone: u64,
@@ -277,6 +282,12 @@ impl Model {
             _ => Rank::High,
         };
         (rank == Rank::High || !(awaited && self.lent.is_some())).then_some(rank)
+    }
+
+    /// A turn that a task wastes sends it to the back of a queue, and its waits lose their places.
+    pub fn note_skip(&mut self, task: usize) {
+        let stamp = self.stamp();
+        (self.tasks[task].skipped, self.tasks[task].disturbed) = (Some(stamp), stamp);
     }
 
     pub fn cancel(&mut self, task: usize) {

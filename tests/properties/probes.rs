@@ -6,7 +6,7 @@ use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use framewise::{Job, Priority, Spawner, Task, TaskError, yield_if_needed, yield_now};
+use framewise::{Job, Label, Priority, Spawner, Task, TaskError, yield_if_needed, yield_now};
 use futures::future::LocalBoxFuture;
 
 use crate::model::{Event, JobModel, Owner, Ready, TaskModel, Who, model, require};
@@ -151,6 +151,9 @@ pub fn spawn_task(
         stage.spawner(group).with_priority(spec.priority).with_location(sites[spec.site]);
     if let Some(slice) = spec.slice {
         spawner = spawner.with_time_slice(micros(slice));
+    }
+    if let Some(label) = spec.label {
+        spawner = spawner.with_label(&Label::new(label));
     }
     let mut handle = replaced.and_then(|mut task| task.handle.take());
     if handle.is_some() {

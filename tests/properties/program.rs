@@ -16,6 +16,7 @@ pub const PERMITS: [usize; 2] = [1, 2];
 pub const SHARED_SLOTS: usize = 2;
 /// How many lines tasks are spawned from.
 pub const SITES: usize = 3;
+pub const LABELS: [&str; 3] = ["door", "guard", "chest"];
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -96,6 +97,7 @@ pub struct TaskSpec {
     /// `Micros::MAX` never ends.
     pub slice: Option<Micros>,
     pub site: usize,
+    pub label: Option<&'static str>,
     /// What each poll costs before it reaches an await, as under a heavy combinator.
     pub overhead: Micros,
     pub first_cost: Micros,
@@ -105,8 +107,8 @@ pub struct TaskSpec {
 
 impl TaskSpec {
     pub fn plain(priority: Priority, first_cost: Micros, script: Script) -> Self {
-        let (group, slice, destructor) = (None, None, None);
-        Self { priority, group, slice, site: 0, overhead: 0, first_cost, script, destructor }
+        let (group, slice, label, destructor) = Default::default();
+        Self { priority, group, slice, site: 0, label, overhead: 0, first_cost, script, destructor }
     }
 }
 
@@ -155,6 +157,10 @@ pub enum Op {
     /// Await the `Shared` future in this slot. If it has none in progress, it is given this script.
     AwaitShared(usize, Script),
     Expedite(Script),
+    /// Run the script as a VM that gets interrupted does. Each bit, from the lowest, says whether a
+    /// poll after the first skips it.
+    Skipping(u8, Script),
+    SetLabel(&'static str),
     Act(Act),
     /// Wait for a signal, which framewise knows nothing of.
     Foreign(usize),
@@ -178,6 +184,8 @@ pub enum Op {
 pub enum Wait {
     YieldFrame,
     YieldIfNeeded,
+    /// With this size for the first step, which grows by as much with each.
+    YieldSized(usize),
     YieldNow,
     Sleep {
         ms: u64,

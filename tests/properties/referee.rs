@@ -189,6 +189,7 @@ impl Model {
                 && self.rank(other).is_some_and(|other| other > rank)
                 && self.tasks[other].disturbed < stamp
                 && !self.is_capped(other)
+                && !self.tasks[other].gave_a_size
         })
     }
 
@@ -301,6 +302,8 @@ impl Model {
         // One that runs out of time does not count a task that a pause has only just let go, nor one
         // that another task woke before the flush.
         due.retain(|it| !may_have_run_out || self.tasks[it.task].disturbed < it.stamp);
+        // A task may have wasted the turn that it was owed.
+        due.retain(|it| self.tasks[it.task].skipped < Some(it.stamp));
         let owed = due.into_iter().find(|it| {
             let TaskModel { last_turn, ready_from, branched, .. } = self.tasks[it.task];
             let sets = self.sets_in(it.task);

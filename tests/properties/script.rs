@@ -5,14 +5,15 @@
 
 use std::future::poll_fn;
 use std::rc::Rc;
+use std::task::Poll;
 use std::time::Duration;
 
-use framewise::{current_frame, expedite, for_each_paced, timeout};
+use framewise::{Label, current_frame, expedite, for_each_paced, set_label, timeout};
 use futures::future::{LocalBoxFuture, Shared, join_all, select_all};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 
-use crate::model::{Owner, Ready, WaitModel, Who, model, require};
+use crate::model::{Model, Owner, Ready, WaitModel, Who, model, require};
 use crate::probes::{check_result, fail, spawn_task, spend};
 use crate::program::{Combinator, Costs, Micros, Op, Rival};
 use crate::stage::Stage;
@@ -94,6 +95,42 @@ impl Branch {
         }
     }
 
+    /// Asks for the turns that are to skip the script. In the last of a row, it leaves the next wake to
+    /// the script's wait, unless that wake may have come already and been taken for its own.
+    async fn run_skipping(&self, skips: u8, script: &[Op]) {
+        let has_only_waits = script.iter().all(|op| matches!(op, Op::Steps(..)));
+        let (mut inner, mut skips, mut polled_in) = (self.run(script), u16::from(skips) << 1, 0);
+        poll_fn(|cx| {
+            let (task, is_skipped) = (self.task(), skips & 1 == 1);
+            skips >>= 1;
+            let mut may_be_woken = false;
+            if is_skipped {
+                model(|m| m.note_skip(task));
+                may_be_woken = !has_only_waits
+                    || model(|m| m.frame != polled_in || self.may_be_woken(m, task));
+            } else {
+                polled_in = model(|m| m.frame);
+                if inner.poll_unpin(cx).is_ready() {
+                    return Poll::Ready(());
+                }
+            }
+            if may_be_woken || skips & 1 == 1 {
+                cx.waker().wake_by_ref();
+            }
+            Poll::Pending
+        })
+        .await;
+    }
+
+    fn may_be_woken(&self, m: &Model, task: usize) -> bool {
+        // These check the budget before they wait, and a set's branch is woken when its time has come.
+        let is_in_a_set = m.sets.contains(&self.owner);
+        let checks_first = |ready| matches!(ready, Ready::Signalled(..) | Ready::SeenSignalled(..));
+        let mut its_waits = m.waits.values().filter(|wait| wait.owner == self.owner);
+        its_waits
+            .any(|wait| m.is_ready(task, wait.ready) || is_in_a_set && checks_first(wait.ready))
+    }
+
     async fn op(&self, op: &Op) {
         let (stage, task) = (&self.stage, self.task());
         if let Op::All(how, _) | Op::First(how, _) | Op::Beside(how, ..) = op {
@@ -137,6 +174,8 @@ impl Branch {
                 let _over = OnDrop(note);
                 expedite(self.run_behind_a_check(script)).await;
             }
+            Op::Skipping(skips, script) => self.run_skipping(*skips, script).await,
+            Op::SetLabel(label) => set_label(&Label::new(*label)),
             Op::Act(act) => stage.act(act),
             Op::Foreign(signal) => {
                 let ready = Ready::Signalled(*signal, model(|m| m.signals[*signal]));

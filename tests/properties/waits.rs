@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use framewise::{
     frames, interval, paced, sleep, sleep_until, tween, wait_until, yield_frame, yield_if_needed,
-    yield_now,
+    yield_now, yield_sized,
 };
 use futures::{FutureExt, StreamExt, stream};
 
@@ -62,6 +62,11 @@ impl Branch {
                 Wait::YieldIfNeeded => {
                     until(Ready::Now);
                     yield_if_needed().await;
+                }
+                Wait::YieldSized(size) => {
+                    until(Ready::Now);
+                    model(|m| m.tasks[task].gave_a_size = true);
+                    yield_sized(size.saturating_mul(step as usize + 1)).await;
                 }
                 Wait::YieldNow => {
                     until(Ready::Now);
