@@ -15,7 +15,7 @@ pub(crate) use budget::{Budget, TickKind};
 pub(crate) use cleanup::{Cleanup, Track};
 pub(crate) use costs::{Counts, Entry, Recent, Site, SiteKey, Sites, Step, TINY};
 pub(crate) use queues::{
-    AccountKey, Choice, Ground, Lane, Position, Queued, Queues, Reason, Search, Seat, Seated, Sort,
-    Tree,
+    AccountKey, Came, Choice, Ground, Lane, Position, Queued, Queues, Reason, Search, Seat, Seated,
+    Sort, Tree,
 };
 pub(crate) use slice::Slice;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use framewise::{Phase, Priority, sleep, yield_frame, yield_now};
+use framewise::{Phase, Priority, sleep, time_left, yield_frame, yield_now};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
@@ -43,6 +43,28 @@ fn a_task_that_changes_queues_does_not_keep_the_overdue_step() {
     });
     frames_without_time(&mut game, 60);
     assert!(system.get() >= 29, "{system:?}");
+}
+
+#[test]
+fn a_stream_of_new_tasks_in_the_gaps_does_not_hide_that_a_grinder_gets_nothing() {
+    let mut game = Game::new();
+    let grinder = game.grinder(&game.spawner(), us(900));
+    game.frame();
+    // Whatever else runs, this leaves room for one of the new tasks and no more.
+    let clock = game.clock.clone();
+    let _system = game.at(Priority::High).spawn(async move {
+        loop {
+            clock.advance(time_left() - us(10));
+            yield_frame().await;
+        }
+    });
+    grinder.take();
+    for _ in 0..10 * PATIENCE {
+        let clock = game.clock.clone();
+        game.spawn(async move { clock.advance(us(10)) }).detach();
+        game.frame();
+    }
+    assert!(grinder.get() >= 9, "{grinder:?}");
 }
 
 #[test]

@@ -22,7 +22,7 @@ use wakeups::Wakeups;
 use super::tasks::slot::Slot;
 use super::turn::{Leave, Occasion};
 use crate::base::{Nanos, PrioritySet};
-use crate::policy::{Budget, Cleanup, Queues, Reason, Seated};
+use crate::policy::{Budget, Came, Cleanup, Queues, Reason, Seated};
 
 #[derive(Default)]
 pub(super) struct Schedule {
@@ -64,12 +64,12 @@ impl Schedule {
     #[inline(always)]
     pub(super) fn note_progress(&mut self, leave: &Leave) {
         if let Some(lane) = leave.lane {
-            self.queues.progressed(
-                leave.key,
-                lane,
-                leave.ground,
-                leave.occasion == Occasion::Critical,
-            );
+            let came = match leave.occasion {
+                Occasion::Critical => Came::OutOfTurn,
+                Occasion::Overdue => Came::Overdue,
+                _ => Came::InTurn,
+            };
+            self.queues.progressed(leave.key, lane, leave.ground, came);
         }
     }
 }

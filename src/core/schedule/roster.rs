@@ -13,8 +13,8 @@ use crate::base::{Line, NEVER, Nanos, Priority};
 use crate::core::tasks::followers::{Follow, FollowerKey, News};
 use crate::core::tasks::slot::TaskRef;
 use crate::policy::{
-    Budget, Choice, Grant, Ground, Lane, Position, Queued, Queues, Reason, Search, Seat, Seated,
-    SiteKey, Sort, TickKind,
+    Budget, Came, Choice, Grant, Ground, Lane, Position, Queued, Queues, Reason, Search, Seat,
+    Seated, SiteKey, Sort, TickKind,
 };
 
 type WaiterKey = Key<Waiter>;
@@ -282,7 +282,7 @@ impl Roster {
         if is_forced && choice.lane != CRITICAL {
             // It ends the lane's wait even if the task no longer polls it.
             queues.grant_overdue(all, choice);
-            queues.progressed(key, choice.lane, Ground::Order, false);
+            queues.progressed(key, choice.lane, Ground::Order, Came::InTurn);
         }
         let waiter = &mut all[key];
         let leads = take(&mut waiter.refused) | (is_forced && take(&mut waiter.hidden));
@@ -403,7 +403,7 @@ impl Roster {
     pub(crate) fn note_passed(&self, ticket: Ticket) -> bool {
         let (waiters, key) = (&mut *self.0.borrow_mut(), ticket.waiter);
         let waiter = &waiters.all[key];
-        waiters.queues.progressed(key, waiter.lane, Ground::Order, false);
+        waiters.queues.progressed(key, waiter.lane, Ground::Order, Came::InTurn);
         let is_kept = waiters.call.take_if(|call| call.waiter == key).is_some_and(|it| it.is_alone)
             && matches!(waiters.queues.position(waiter), Position::NextFrame(_));
         if is_kept {
@@ -416,7 +416,7 @@ impl Roster {
     pub(super) fn remove(&self, key: WaiterKey) -> Option<Waker> {
         let waiters = &mut *self.0.borrow_mut();
         waiters.call.take_if(|call| call.waiter == key);
-        waiters.queues.progressed(key, waiters.all[key].lane, Ground::Order, true);
+        waiters.queues.progressed(key, waiters.all[key].lane, Ground::Order, Came::OutOfTurn);
         let waker = waiters.all[key].waker.take();
         waiters.remove(key);
         waker

@@ -24,6 +24,7 @@ use account::Account;
 pub(crate) use account::AccountKey;
 use lane::LaneSet;
 pub(crate) use lane::{Lane, Reason};
+pub(crate) use overdue::Came;
 use oversize::Oversize;
 pub(crate) use search::{Choice, Ground, Search};
 pub(crate) use seat::{Position, Queued, Seat, Seated};

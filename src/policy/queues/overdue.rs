@@ -6,10 +6,19 @@
 
 use std::cmp::Reverse;
 
-use super::{Choice, Ground, Lane, Queues, Seated};
+use super::{Choice, Ground, Lane, Queues, Reason, Seated};
 use crate::base::Nanos;
 use crate::base::collections::{Arena, Key};
 use crate::policy::Grant;
+
+/// How a turn came about, which decides what it shows of its lane's wait.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Came {
+    InTurn,
+    Overdue,
+    /// It comes however long the rest of the lane has waited, so it shows nothing of that.
+    OutOfTurn,
+}
 
 impl<T: Seated> Queues<T> {
     /// Counts this frame for each lane that has work.
@@ -98,28 +107,27 @@ impl<T: Seated> Queues<T> {
         self.waits.watched(lane).is_some()
     }
 
-    /// Notes that a turn from `lane` has got `task` somewhere. One that is `out_of_turn` comes however
-    /// long the rest of the lane has waited, so it shows nothing of that.
+    /// Notes that a turn from `lane` has got `task` somewhere.
     #[inline(always)]
-    pub(crate) fn progressed(
-        &mut self,
-        task: Key<T>,
-        lane: Lane,
-        ground: Ground,
-        out_of_turn: bool,
-    ) {
+    pub(crate) fn progressed(&mut self, task: Key<T>, lane: Lane, ground: Ground, came: Came) {
         self.oversize.note_step();
         if !self.waits.is_settled(lane) {
-            self.end_wait(task, lane, ground, out_of_turn);
+            self.end_wait(task, lane, ground, came);
         }
     }
 
     #[inline(never)]
-    fn end_wait(&mut self, task: Key<T>, lane: Lane, ground: Ground, out_of_turn: bool) {
+    fn end_wait(&mut self, task: Key<T>, lane: Lane, ground: Ground, came: Came) {
+        // A stream of new tasks must not hide that those in the round lane get nothing.
+        let has_jumped = lane.reason() == Reason::New && self.tree.has_tasks_in(lane.waits_as());
         let out_of_turn = match ground {
             Ground::Floor(account) => self.tree.has_tasks_outside(account, lane),
-            Ground::Order | Ground::Forced => out_of_turn,
+            Ground::Order | Ground::Forced => came == Came::OutOfTurn,
         };
-        if out_of_turn { self.waits.unwatch(lane, task) } else { self.waits.served(lane, task) }
+        if out_of_turn || has_jumped && came != Came::Overdue {
+            self.waits.unwatch(lane, task);
+        } else {
+            self.waits.served(lane, task);
+        }
     }
 }

@@ -165,6 +165,10 @@ impl<T: Seated> Tree<T> {
         self.occupied().iter().map(|lane| self.root.len(lane) as usize).sum()
     }
 
+    pub(super) fn has_tasks_in(&self, lane: Lane) -> bool {
+        self.root.len(lane) > 0
+    }
+
     /// Whether tasks that share the wait of `lane` are neither in `account` nor below it.
     pub(super) fn has_tasks_outside(&self, account: AccountKey, lane: Lane) -> bool {
         let account = &self.accounts[account.cast()];
