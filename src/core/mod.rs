@@ -173,7 +173,7 @@ impl Core {
 
     #[inline]
     pub(crate) fn is_in_turn(&self) -> bool {
-        self.state.borrow().turn.task().is_some()
+        self.state().turn.task().is_some()
     }
 
     /// Counts turns.

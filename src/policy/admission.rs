@@ -3,7 +3,7 @@
 //! The executor asks before a turn, a phase asks for each waiter, and the gate asks at each await.
 //! They differ only in the facts that they put in the [`Case`].
 
-use crate::base::{NEVER, Nanos};
+use crate::base::Nanos;
 
 /// What a step is excused from. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,16 +56,18 @@ pub(crate) struct Case {
 impl Case {
     #[inline(always)]
     pub(crate) fn judge(&self) -> Verdict {
-        let fits_until = match self.grant {
-            Grant::Deadline => NEVER,
-            Grant::Cost => self.deadline,
-            Grant::Slice | Grant::Nothing => self.cutoff(),
+        let fits = match self.grant {
+            Grant::Deadline => true,
+            Grant::Cost => self.now < self.deadline,
+            Grant::Slice | Grant::Nothing => {
+                self.now < self.deadline && self.expected <= self.deadline - self.now
+            }
         };
         match self.standing {
             Standing::Cancelled => Verdict::Cancelled,
             Standing::Paused => Verdict::Paused,
             Standing::Free if !self.in_order => Verdict::Behind,
-            Standing::Free if self.now >= fits_until => Verdict::DoesNotFit,
+            Standing::Free if !fits => Verdict::DoesNotFit,
             Standing::Free if self.grant == Grant::Nothing && self.now >= self.turn_end => {
                 Verdict::TurnOver
             }
@@ -84,6 +86,7 @@ impl Case {
 mod tests {
     use super::Verdict::*;
     use super::*;
+    use crate::base::NEVER;
 
     const GRANTS: [Grant; 4] = [Grant::Nothing, Grant::Slice, Grant::Cost, Grant::Deadline];
 

@@ -56,18 +56,19 @@ impl Slice {
 
     /// Pays for a turn in a tick that is `tick` long.
     #[inline]
-    pub(crate) fn charge(&mut self, cost: Nanos, tick: Nanos) {
+    pub(crate) fn charge(&mut self, cost: Nanos, tick: impl FnOnce() -> Nanos) {
         let cost = cost.max(Self::LEAST_CHARGE);
-        if self.is_endless() {
-            return;
-        }
         match i32::try_from(cost) {
-            Ok(cost) if cost <= self.credit => self.credit -= cost,
-            _ => self.run_into_debt(cost, tick),
+            Ok(cost) if cost < self.credit => self.credit -= cost,
+            _ => self.run_into_debt(cost, tick()),
         }
     }
 
     fn run_into_debt(&mut self, cost: Nanos, tick: Nanos) {
+        if self.is_endless() {
+            self.credit = ENDLESS;
+            return;
+        }
         let [least, most] = MAX_DEBT.map(|slices| self.length.saturating_mul(slices));
         let limit = i32::try_from(tick).unwrap_or(i32::MAX).clamp(least, most);
         self.credit =
@@ -102,7 +103,7 @@ mod tests {
 
     fn rounds_to_repay(cost: Nanos, tick: Nanos) -> usize {
         let mut slice = Slice::new(250_000);
-        slice.charge(cost, tick);
+        slice.charge(cost, || tick);
         let mut rounds = 0;
         while slice.is_spent() && rounds < 100 {
             slice.top_up();
@@ -114,13 +115,13 @@ mod tests {
     #[test]
     fn what_is_left_of_a_slice_is_kept_but_never_hoarded() {
         let mut slice = Slice::new(250_000);
-        slice.charge(100_000, 0);
+        slice.charge(100_000, || 0);
         assert_eq!(slice.left(false), 150_000);
-        slice.charge(0, 0);
+        slice.charge(0, || 0);
         assert_eq!(slice.left(false), 150_000 - Slice::LEAST_CHARGE);
         slice.top_up();
         assert_eq!(slice.left(false), 250_000);
-        slice.charge(900_000, 0);
+        slice.charge(900_000, || 0);
         assert_eq!(slice.left(false), 0);
         slice.reset();
         assert_eq!(slice.left(false), 250_000);
@@ -136,7 +137,7 @@ mod tests {
     #[test]
     fn the_extreme_slices_work() {
         let mut endless = Slice::new(NEVER);
-        endless.charge(NEVER, 0);
+        endless.charge(NEVER, || 0);
         assert!(!endless.is_spent());
         assert_eq!(endless.left(false), NEVER);
         assert_eq!(endless.left(true), Slice::DEFAULT);

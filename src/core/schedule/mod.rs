@@ -47,16 +47,20 @@ impl Schedule {
     /// Charges a turn of `cost` to everything that pays for it.
     #[inline(always)]
     pub(super) fn charge(&mut self, slot: &mut Slot, leave: &Leave, cost: Nanos) {
+        if let Some(lane) = leave.lane {
+            slot.slice_mut().charge(cost, || self.budget.length());
+            return self.queues.charge(slot, lane, leave.ground, cost);
+        }
         // A task that kept its place through a turn in a phase would never get out of debt there.
         if slot.seat().is_out() {
-            slot.slice_mut().charge(cost, self.budget.length());
+            slot.slice_mut().charge(cost, || self.budget.length());
         }
         if let Occasion::Drop(track) = leave.occasion {
             self.budget.cleaned(cost);
             // Beyond a tick, a hiccup is forgiven.
             self.cleanup.served(track, cost.min(self.budget.length()));
         } else {
-            self.queues.charge(slot, leave.lane, leave.ground, cost);
+            self.queues.charge_apart(slot, cost);
         }
     }
 

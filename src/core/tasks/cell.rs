@@ -29,6 +29,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, UnsafeCell};
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
@@ -43,7 +44,7 @@ use crate::base::error::TaskError;
 use crate::base::inbox::Inbox;
 use crate::base::sync::{AtomicPtr, AtomicU8, Ordering};
 use crate::core::tasks::slot::TaskKey;
-use crate::core::tasks::supervised::{Ending, Steps, step};
+use crate::core::tasks::supervised::{Ending, Steps, for_handle, step};
 use crate::core::{Core, Message, current};
 
 type Runnable = async_task::Runnable<Address>;
@@ -335,7 +336,9 @@ impl<F: Future + 'static> Future for InCell<F> {
         }
         // The future could put another waker in a context that it is given.
         if step(task.as_mut(), &mut Context::from_waker(cx.waker())).is_ready() {
-            return Poll::Ready(task.result());
+            let (core, result) = task.result();
+            // SAFETY: only this takes it, and `async-task` never polls a future again that was ready.
+            return Poll::Ready(for_handle(core, unsafe { ManuallyDrop::take(result) }));
         }
         // SAFETY: nothing is moved out of it.
         let future = NonNull::from(unsafe { task.as_mut().get_unchecked_mut() });

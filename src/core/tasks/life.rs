@@ -29,7 +29,7 @@ impl Core {
         let mut state = self.state.borrow_mut();
         if !state.takes_tasks(&options.group) {
             drop(state);
-            return Err(self.refuse(options, at, dispose(future)));
+            return Err(self.reject_spawn(options, at, dispose(future)));
         }
         let (key, origin) = (state.tasks.next_key(), state.sites.origin(at, TypeId::of::<F>()));
         let (cell, outlet) = TaskCell::new(self, key, options.priority, future);
@@ -41,7 +41,7 @@ impl Core {
 
     /// For a future that has been dropped instead of spawned, which may have led to a `failure`.
     #[cold]
-    fn refuse(&self, options: &Options, at: Line, failure: Option<TaskError>) -> TaskError {
+    fn reject_spawn(&self, options: &Options, at: Line, failure: Option<TaskError>) -> TaskError {
         if let Some(failure) = failure {
             self.fail(TaskInfo::without_turns(options.name.clone(), at, options.priority), failure);
         }

@@ -128,9 +128,9 @@ pub(crate) struct Slot {
     party: Option<PartyKey>,
 
     member_links: Links<Slot>,
-    /// One more than the groups' epoch when it was last found free and in its account. An epoch that
-    /// is too large for this matches none, which only costs a longer look.
-    in_place_at: u32,
+    /// The groups' epoch when it was last found free and in its account. An epoch that is too large
+    /// for this matches none, which only costs a longer look.
+    in_place_at: i32,
     followers: Option<FollowingKey>,
 }
 
@@ -214,7 +214,7 @@ impl Slot {
             own_priority: options.priority,
             party: None,
             member_links: Links::default(),
-            in_place_at: 0,
+            in_place_at: -1,
             followers: None,
         }
     }
@@ -290,7 +290,7 @@ impl Slot {
 
     /// Books a turn of `cost`.
     #[inline]
-    pub(crate) fn end_turn(&mut self, turned: Turned, cost: Nanos) {
+    pub(crate) fn end_turn(&mut self, turned: Turned) {
         match turned {
             Turned::Pending(cell) => {
                 // A change of priority during the turn could not reach the cell.
@@ -300,8 +300,12 @@ impl Slot {
             Turned::Ending(cell) => (self.cell, self.is_ending) = (Some(cell), true),
             Turned::Ended => {}
         }
-        self.busy = self.busy.wrapping_add(cost);
         self.polls += 1;
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_busy(&mut self, cost: Nanos) {
+        self.busy = self.busy.wrapping_add(cost);
     }
 
     /// Notes where it waits after a turn in `frame`, and what for.
@@ -324,17 +328,21 @@ impl Slot {
 
     #[inline(always)]
     pub(crate) fn was_in_place_at(&self, epoch: u64) -> bool {
-        u64::from(self.in_place_at) == epoch + 1
+        i64::from(self.in_place_at) == epoch.cast_signed()
     }
 
     #[inline(always)]
     pub(crate) fn note_in_place(&mut self, epoch: u64) {
-        self.in_place_at = (epoch + 1) as u32;
+        self.in_place_at = epoch as i32;
     }
 
     #[inline]
     pub(crate) fn is_live_as(&self, task: TaskRef) -> bool {
         self.serial == task.serial && self.life == Life::Live
+    }
+
+    pub(crate) fn forget_yield(&mut self) {
+        self.has_yielded = false;
     }
 
     pub(crate) fn set_aftermath(&mut self, has_aftermath: bool) {

@@ -4,7 +4,7 @@
 //! through it, but gets one last turn in which its future is dropped here.
 
 use std::marker::PhantomPinned;
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
@@ -42,7 +42,8 @@ pin_project! {
     pub(crate) enum Supervised<F: Future> {
         // The cell keeps a pointer to it, so it is never `Unpin`.
         Running { core: Rc<Core>, #[pin] future: F, #[pin] pinned: PhantomPinned },
-        Ended { core: Rc<Core>, result: Option<Ending<F::Output>> },
+        // The cell always takes the result.
+        Ended { core: Rc<Core>, result: ManuallyDrop<Ending<F::Output>> },
     }
 }
 
@@ -82,7 +83,8 @@ impl<F: Future> Supervised<F> {
     /// Drops the future, and keeps its result.
     #[inline(never)]
     fn end(mut self: Pin<&mut Self>, result: Ending<F::Output>) {
-        let ended = Self::Ended { core: self.as_mut().core().clone(), result: Some(result) };
+        let ended =
+            Self::Ended { core: self.as_mut().core().clone(), result: ManuallyDrop::new(result) };
         // The new stage is written even if dropping the old one panics.
         if let Err(payload) = catch(|| self.set(ended)) {
             self.destructor_panicked(payload);
@@ -91,28 +93,32 @@ impl<F: Future> Supervised<F> {
 
     #[cold]
     fn destructor_panicked(self: Pin<&mut Self>, payload: Payload) {
-        let Stage::Ended { core, result: Some(result) } = self.project() else {
-            unreachable!("the future has just ended")
-        };
+        let (core, result) = self.result();
         // Only a task's first failure is reported.
         if has_failed(result) {
             dispose(payload);
         } else {
-            dispose(mem::replace(result, Err(Box::new(core.task_panicked(payload)))));
+            dispose(mem::replace(&mut **result, Err(Box::new(core.task_panicked(payload)))));
         }
     }
 
-    /// The result for the handle, after `step` has been ready. If there is no handle, one whose
-    /// destructor may panic is dropped here, where that can be reported.
+    /// Once the future has been dropped.
     #[inline(always)]
-    pub(crate) fn result(self: Pin<&mut Self>) -> Ending<F::Output> {
+    pub(super) fn result(self: Pin<&mut Self>) -> (&Core, &mut ManuallyDrop<Ending<F::Output>>) {
         let Stage::Ended { core, result } = self.project() else {
             unreachable!("the future has ended")
         };
-        match result.take().expect("a cell ends once") {
-            Ok(output) if !mem::needs_drop::<F::Output>() => Ok(output),
-            result => unless_unwanted(core, result),
-        }
+        (core, result)
+    }
+}
+
+/// A result, for the handle. If there is none, one whose destructor may panic is dropped here, where
+/// that can be reported.
+#[inline(always)]
+pub(super) fn for_handle<T>(core: &Core, result: Ending<T>) -> Ending<T> {
+    match result {
+        Ok(output) if !mem::needs_drop::<T>() => Ok(output),
+        result => unless_unwanted(core, result),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Judging an await, and keeping the place of one that is refused.
 
+use std::cell::RefMut;
 use std::task::{Poll, Waker};
 
 use super::arrivals::Arrivals;
@@ -13,30 +14,17 @@ use crate::core::tasks::slot::{Life, Slot};
 use crate::core::{Core, State};
 use crate::policy::{Case, Entry, Grant, Standing, Step, TINY, Verdict};
 
-/// What is left to do once the state is no longer borrowed.
-enum Decision {
-    Go,
-    /// Go on, after dropping the branch's old waker and waking the next head.
-    GoOn {
-        old: Option<Waker>,
-        next: Option<Waker>,
-    },
-    /// Leave the branch's waker with its refusal. With `bail`, wake it too, which makes
-    /// `FuturesUnordered` stop polling its siblings.
-    /// A head that is `hidden` inside the branch needs that waker too, to be reached again.
-    Wait {
-        refusal: RefusalKey,
-        hidden: Option<RefusalKey>,
-        bail: bool,
-    },
-    /// Stay pending with nothing to do, as its phase will try again.
-    Stop,
-    /// The task is cancelled. The branch may be inside a shared future, whose other awaiters this
-    /// poll has robbed of a wake.
-    Abandon,
+/// An await that has been judged, and may not go on.
+struct Refused {
+    cause: Cause,
+    step: Step,
+    rank: Rank,
+    case: Case,
+    terms: Terms,
 }
 
 impl Core {
+    /// Ends the running step, and says whether the one after this await may begin.
     #[inline(always)]
     pub(super) fn decide(
         &self,
@@ -45,32 +33,116 @@ impl Core {
         waker: &Waker,
         now: Nanos,
     ) -> Poll<()> {
-        let decision = self.state().decide(self, request, cause, now);
-        match decision {
-            Decision::Go => Poll::Ready(()),
-            decision => self.carry_out(decision, waker),
+        let mut guard = self.state();
+        let state = &mut *guard;
+        let (key, turn) = (state.turn.key(), &mut state.turn);
+        let slot = &mut state.tasks[key];
+        turn.end_step(slot, (&mut state.sites, &state.tally), now);
+
+        turn.is_admitted = false;
+        let site = turn.site_of(request.at, slot, &mut state.sites);
+        let step = match cause {
+            Cause::Sized(size) => {
+                turn.plain_below = 0;
+                Step::new(site, Entry::Await).sized(size)
+            }
+            _ => Step::new(site, Entry::Await),
+        };
+        let expected = state.sites.expected(step, slot.recent());
+        let standing = match slot.life() {
+            Life::Live => state.groups.standing(slot),
+            Life::Cancelled | Life::Finished => Standing::Cancelled,
+        };
+        let (refusal, rank) = state.refusals.find(request.refusal, key, slot);
+        let terms = turn.branches.terms(&turn.leave, request, cause, (refusal, rank));
+        // With no deadline either, an endless slice would hold a flush up for ever.
+        let slice = slot.slice().left(turn.leave.occasion == Occasion::Flush);
+        let case = Case {
+            now,
+            deadline: state.schedule.deadline(),
+            turn_end: turn.start.saturating_add(slice.min(turn.leave.allowance)),
+            expected,
+            grant: terms.grant,
+            standing,
+            in_order: terms.in_order,
+        };
+        let Verdict::Go { until } = case.judge() else {
+            return self.refuse(guard, request, &Refused { cause, step, rank, case, terms }, waker);
+        };
+        (turn.step, turn.until) = (step, until);
+        turn.go_to(request.at, site);
+        turn.branches.pass(cause, &terms);
+        if cause != Cause::Probe {
+            request.progress = Progress::Fresh;
+            turn.commit(slot, terms.leaves_grant);
         }
+        if let Some(first) = request.refusal.take() {
+            self.let_through(guard, first);
+        }
+        Poll::Ready(())
+    }
+
+    /// For a branch that had been refused, and goes on. The next in line is woken.
+    #[inline(never)]
+    fn let_through(&self, mut state: RefMut<'_, State>, first: RefusalKey) {
+        let old = state.end_refusals(first);
+        let State { refusals, tasks, turn, .. } = &mut *state;
+        let next = refusals.call_head(&tasks[turn.key()]);
+        drop(state);
+        dispose(old);
+        next.into_iter().for_each(wake);
     }
 
     #[inline(never)]
-    fn carry_out(&self, decision: Decision, waker: &Waker) -> Poll<()> {
-        match decision {
-            Decision::Go => return Poll::Ready(()),
-            Decision::GoOn { old, next } => {
-                dispose(old);
-                next.into_iter().for_each(wake);
-                return Poll::Ready(());
+    fn refuse(
+        &self,
+        mut guard: RefMut<'_, State>,
+        request: &mut Request,
+        &Refused { cause, step, rank, case, ref terms }: &Refused,
+        waker: &Waker,
+    ) -> Poll<()> {
+        let state = &mut *guard;
+        let (key, turn, verdict) = (state.turn.key(), &mut state.turn, case.judge());
+        // Until a branch passes, the task's time is like that after a wake.
+        (turn.step, turn.until, turn.plain_below) = (Step::new(turn.site, Entry::Wake), 0, 0);
+        if verdict == Verdict::Cancelled {
+            // A group's cancel only marks the group, so the task may first hear of it here.
+            state.cancel(self, key);
+            drop(guard);
+            // The branch may be inside a shared future, whose other awaiters this poll has robbed of a wake.
+            if !self.is_own(waker) {
+                waker.wake_by_ref();
             }
-            Decision::Wait { refusal, hidden, bail } => {
-                if let Some(head) = hidden {
-                    self.keep_waker(head, waker);
-                }
-                if self.keep_waker(refusal, waker) && bail {
-                    waker.wake_by_ref();
-                }
-            }
-            Decision::Abandon if !self.is_own(waker) => waker.wake_by_ref(),
-            Decision::Abandon | Decision::Stop => {}
+            return Poll::Pending;
+        }
+        let hidden = turn.branches.head_inside(terms);
+        if let Some(head) = hidden.filter(|_| verdict == Verdict::DoesNotFit) {
+            // No turn can reach the head before this fits, so picks must judge this instead.
+            state.refusals.set_step(head, step);
+        }
+        turn.branches.refuse(cause, terms);
+        turn.wish(Wish::Event, request.at);
+        if cause == Cause::Phase {
+            // Its phase will try again.
+            return Poll::Pending;
+        }
+        // Past the deadline, all its siblings will be refused too, unless something excuses them.
+        let has_excuses = turn.leave.grant == Grant::Deadline
+            || matches!(turn.leave.occasion, Occasion::Critical | Occasion::Phase(_));
+        let bail = request.refusal.is_none() && case.now >= case.deadline && !has_excuses;
+        let refusal = state.enter_refusal(request, step, cause);
+        if request.goes_first && rank != Rank::Head {
+            state.refusals.move_to_front(&mut state.tasks[key], refusal);
+        }
+        drop(guard);
+
+        // A head that is hidden inside the branch needs its waker too, to be reached again.
+        if let Some(head) = hidden {
+            self.keep_waker(head, waker);
+        }
+        // This wake makes `FuturesUnordered` stop polling the siblings.
+        if self.keep_waker(refusal, waker) && bail {
+            waker.wake_by_ref();
         }
         Poll::Pending
     }
@@ -134,94 +206,6 @@ impl Turn {
 }
 
 impl State {
-    #[inline(always)]
-    fn decide(&mut self, core: &Core, request: &mut Request, cause: Cause, now: Nanos) -> Decision {
-        let (key, turn) = (self.turn.key(), &mut self.turn);
-        let slot = &mut self.tasks[key];
-        turn.end_step(slot, (&mut self.sites, &self.tally), now);
-
-        turn.is_admitted = false;
-        let site = turn.site_of(request.at, slot, &mut self.sites);
-        let step = match cause {
-            Cause::Sized(size) => {
-                turn.plain_below = 0;
-                Step::new(site, Entry::Await).sized(size)
-            }
-            _ => Step::new(site, Entry::Await),
-        };
-        let found = self.refusals.find(request.refusal, key, slot);
-        let terms = turn.branches.terms(&turn.leave, request, cause, found);
-        // With no deadline either, an endless slice would hold a flush up for ever.
-        let slice = slot.slice().left(turn.leave.occasion == Occasion::Flush);
-        let case = Case {
-            now,
-            deadline: self.schedule.deadline(),
-            turn_end: turn.start.saturating_add(slice.min(turn.leave.allowance)),
-            expected: self.sites.expected(step, slot.recent()),
-            grant: terms.grant,
-            standing: match slot.life() {
-                Life::Live => self.groups.standing(slot),
-                Life::Cancelled | Life::Finished => Standing::Cancelled,
-            },
-            in_order: terms.in_order,
-        };
-        let Verdict::Go { until } = case.judge() else {
-            return self.refuse(core, request, (cause, step, found.1), &case, &terms);
-        };
-        (turn.step, turn.step_at, turn.site, turn.until) = (step, request.at, site, until);
-        turn.branches.pass(cause, &terms);
-        let decision = request.refusal.take().map_or(Decision::Go, |first| self.release(first));
-        if cause != Cause::Probe {
-            request.progress = Progress::Fresh;
-            self.turn.commit(&mut self.tasks[key], terms.leaves_grant);
-        }
-        decision
-    }
-
-    /// For a branch that had been refused, and goes on.
-    #[inline(never)]
-    fn release(&mut self, first: RefusalKey) -> Decision {
-        let old = self.end_refusals(first);
-        Decision::GoOn { old, next: self.refusals.call_head(&self.tasks[self.turn.key()]) }
-    }
-
-    #[inline(never)]
-    fn refuse(
-        &mut self,
-        core: &Core,
-        request: &mut Request,
-        (cause, step, rank): (Cause, Step, Rank),
-        case: &Case,
-        terms: &Terms,
-    ) -> Decision {
-        let (key, turn, verdict) = (self.turn.key(), &mut self.turn, case.judge());
-        // Until a branch passes, the task's time is like that after a wake.
-        (turn.step, turn.until, turn.plain_below) = (Step::new(turn.site, Entry::Wake), 0, 0);
-        if verdict == Verdict::Cancelled {
-            self.cancel(core, key);
-            return Decision::Abandon;
-        }
-        let hidden = turn.branches.head_inside(terms);
-        if let Some(head) = hidden.filter(|_| verdict == Verdict::DoesNotFit) {
-            // No turn can reach the head before this fits, so picks must judge this instead.
-            self.refusals.set_step(head, step);
-        }
-        turn.branches.refuse(cause, terms);
-        turn.wish(Wish::Event, request.at);
-        if cause == Cause::Phase {
-            return Decision::Stop;
-        }
-        // Past the deadline, all its siblings will be refused too, unless something excuses them.
-        let has_excuses = turn.leave.grant == Grant::Deadline
-            || matches!(turn.leave.occasion, Occasion::Critical | Occasion::Phase(_));
-        let bail = request.refusal.is_none() && case.now >= case.deadline && !has_excuses;
-        let refusal = self.enter_refusal(request, step, cause);
-        if request.goes_first && rank != Rank::Head {
-            self.refusals.move_to_front(&mut self.tasks[key], refusal);
-        }
-        Decision::Wait { refusal, hidden, bail }
-    }
-
     fn enter_refusal(&mut self, request: &mut Request, step: Step, cause: Cause) -> RefusalKey {
         if request.progress == Progress::Fresh {
             request.progress = Progress::Refused;

@@ -102,18 +102,20 @@ impl Gate {
     #[inline(always)]
     pub(crate) fn pass(&mut self, core: &Rc<Core>, cx: &Context<'_>, cause: Cause) -> Poll<()> {
         let has_waited = self.request.progress != Progress::Fresh;
+        // The pick may have just judged this very step.
         if has_waited && cause != Cause::Probe && self.pass_admitted(core) {
             return Poll::Ready(());
         }
         let now = core.now();
-        // A loop's verdict is not for a step with a size, which may come from the same line.
+        // A loop of tiny steps goes on within the limit that its last verdict gave. That is not for
+        // a step with a size, which may come from the same line.
         let may_repeat = !has_waited && !matches!(cause, Cause::Sized(_));
         if may_repeat && core.state().turn.pass_again(self.request.at, now) {
             return Poll::Ready(());
         }
         match cause {
-            Cause::Plain => self.judge_plain(core, cx.waker(), now),
-            _ => self.judge_any(core, cx.waker(), cause, now),
+            Cause::Plain if !has_waited => self.judge_fresh(core, cx.waker(), now),
+            _ => self.judge(core, cx.waker(), cause, now),
         }
     }
 
@@ -125,7 +127,11 @@ impl Gate {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn check(&mut self, name: &str, cx: &Context<'_>, cause: Cause) -> Poll<()> {
-        match current::with_task(|core| self.pass(core, cx, cause)) {
+        let passed = current::with_task(
+            #[inline(always)]
+            |core| self.pass(core, cx, cause),
+        );
+        match passed {
             Some(passed) => passed,
             None => self.check_in_job(name, cx, cause),
         }
@@ -157,7 +163,7 @@ impl Gate {
     #[inline]
     pub(crate) fn pass_in_phase(&mut self, core: &Rc<Core>, cx: &Context<'_>) -> Poll<()> {
         if self.request.progress == Progress::Fresh || !core.state().turn.pass_called(self.at()) {
-            return self.judge_any(core, cx.waker(), Cause::Phase, core.now());
+            return self.judge(core, cx.waker(), Cause::Phase, core.now());
         }
         self.request.progress = Progress::Fresh;
         Poll::Ready(())
@@ -174,25 +180,32 @@ impl Gate {
         pass
     }
 
-    /// The compiler leaves a third of `judge` out for the cause that most steps have.
+    /// `judge`, for a yield that is polled for the first time. It is the same rule, but the compiler
+    /// can leave half of it out.
     #[inline(never)]
-    fn judge_plain(&mut self, core: &Rc<Core>, waker: &Waker, now: Nanos) -> Poll<()> {
-        self.judge(core, waker, Cause::Plain, now)
+    fn judge_fresh(&mut self, core: &Rc<Core>, waker: &Waker, now: Nanos) -> Poll<()> {
+        if self.request.refusal.is_some() || self.request.progress != Progress::Fresh {
+            return self.judge(core, waker, Cause::Plain, now);
+        }
+        let passed = core.decide(&mut self.request, Cause::Plain, waker, now);
+        if passed.is_pending() {
+            self.note_issuer(core);
+        }
+        passed
     }
 
     #[inline(never)]
-    fn judge_any(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause, now: Nanos) -> Poll<()> {
-        self.judge(core, waker, cause, now)
-    }
-
-    #[inline(always)]
     fn judge(&mut self, core: &Rc<Core>, waker: &Waker, cause: Cause, now: Nanos) -> Poll<()> {
         self.bind(core);
         let passed = core.decide(&mut self.request, cause, waker, now);
+        self.note_issuer(core);
+        passed
+    }
+
+    fn note_issuer(&mut self, core: &Rc<Core>) {
         if self.request.refusal.is_some() != self.issuer.is_some() {
             *self.issuer = self.request.refusal.map(|_| core.clone());
         }
-        passed
     }
 
     /// After a [`Cause::Probe`] has passed: what lay behind it was ready.

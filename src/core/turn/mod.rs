@@ -89,39 +89,36 @@ impl Core {
         let state = &mut *guard;
         let (key, is_pending) = (state.turn.key(), matches!(turned, Turned::Pending(_)));
         let (slot, turn) = (&mut state.tasks[key], &mut state.turn);
+        slot.end_turn(turned);
         turn.is_running = false; // First, as that tells how the step has ended.
         turn.end_step(slot, (&mut state.sites, &state.tally), now);
 
         let cost = now - turn.start;
-        slot.end_turn(turned, cost);
+
         if state.tally.count_turn(cost) {
             let longest = if turn.longest.0 > 0 { turn.longest.1 } else { turn.site };
             state.tally.look_at(slot.name(), &state.sites[longest], turn.start, now);
         }
+        slot.add_busy(cost);
         state.schedule.charge(slot, &turn.leave, cost);
 
         if !is_pending || slot.life() != Life::Live {
             state.schedule.note_progress(&turn.leave);
             return self.after_last_step(guard, key);
         }
-        let at = if turn.wishes.is_empty() { turn.step_at } else { turn.wish_at };
+        let at = turn.waits_at;
         let site = turn.site_of(at, slot, &mut state.sites);
-        let wishes = turn.wishes_after(slot, self.frame() as u32);
-        // A refused branch goes first, so the next turn cannot begin with a yield.
-        slot.wait_at(
-            (at, site),
-            turn.wishes.is_yield() && !slot.has_refusals(),
-            wishes,
-            self.frame(),
-        );
+        let frame = self.frame();
+        let wishes = turn.wishes_after(slot, frame as u32);
+        slot.wait_at((at, site), turn.wishes.is_yield(), wishes, frame);
         if turn.branches.has_refused() || slot.has_refusals() || !slot.seat().is_out() {
             return self.after_refusal(guard, key, wishes);
         }
-        slot.stepped_in(self.frame());
+        slot.stepped_in(frame);
         state.schedule.note_progress(&turn.leave);
         state
             .schedule
-            .queue_after_turn(&mut state.groups, (key, slot), wishes, self.frame())
+            .queue_after_turn(&mut state.groups, (key, slot), wishes, frame)
             .close(&mut state.tasks);
         guard
     }
@@ -159,6 +156,10 @@ impl Core {
     ) -> RefMut<'a, State> {
         let state = &mut *guard;
         let (slot, Turn { leave, branches, .. }) = (&mut state.tasks[key], &state.turn);
+        if slot.has_refusals() {
+            // A refused branch goes first, so the next turn cannot begin with a yield.
+            slot.forget_yield();
+        }
         // A head that a whole turn did not poll may never be polled again. It keeps its right to go
         // first, but no longer blocks the others.
         if let Some(head) = branches.unseen_head() {
@@ -210,7 +211,7 @@ impl Turn {
             (Step::new(slot.site(), entry), slot.waiting_at(), slot.site());
         self.is_admitted = entry == Entry::Await;
         self.was_woken = entry != Entry::Await && slot.is_woken();
-        self.wishes = Wishes::default();
+        (self.wishes, self.waits_at) = (Wishes::default(), slot.waiting_at());
         self.branches.begin();
         let drops = matches!(leave.occasion, Occasion::Drop(_));
         Begun { is_special: drops || slot.has_refusals(), cell: slot.begin_turn() }
@@ -231,7 +232,8 @@ impl Turn {
         self.branches.expect(None, leave.occasion);
         // Other work may come first in the turn, and then the wait has to be judged afresh.
         if is_alone && !is_special && !self.was_woken && slot.seat().is_out() {
-            (self.is_admitted, self.step_at, self.site) = (true, at, site);
+            self.is_admitted = true;
+            self.go_to(at, site);
         }
         Begun { cell, is_special: is_special || !is_alone }
     }
@@ -261,7 +263,8 @@ impl Turn {
     #[inline(never)]
     fn study_step(&mut self, slot: &mut Slot, (sites, tally): (&mut Sites, &Tally), now: Nanos) {
         let (step, mut start) = (self.step, self.step_start);
-        if let (count @ 1.., end) = std::mem::take(&mut self.repeats) {
+        if self.repeats.0 > 0 {
+            let (count, end) = std::mem::take(&mut self.repeats);
             let total = end - std::mem::replace(&mut start, end);
             sites.record_apart(step, slot.recent(), total.div_ceil(count.into()), (count, total));
         }
@@ -289,10 +292,13 @@ impl Turn {
     /// the wait again must not lose it.
     #[inline(always)]
     fn wishes_after(&self, slot: &Slot, frame: u32) -> Wishes {
+        let is_whole = self.wishes.has(Wish::Frame) || !slot.wishes().has(Wish::Frame);
+        if is_whole && !self.was_woken { self.wishes } else { self.carry_wishes(slot, frame) }
+    }
+
+    #[inline(never)]
+    fn carry_wishes(&self, slot: &Slot, frame: u32) -> Wishes {
         let before = slot.wishes();
-        if !self.was_woken && (self.wishes.has(Wish::Frame) || !before.has(Wish::Frame)) {
-            return self.wishes;
-        }
         let is_pending = before.has(Wish::Frame) && slot.wished_in() == frame;
         let mut wishes = if is_pending { self.wishes.with(Wish::Frame) } else { self.wishes };
         // The turn went to whatever woke the task, so the one that was due is still to come.

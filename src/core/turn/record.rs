@@ -112,8 +112,8 @@ pub(crate) struct Turn {
     pub(super) repeats: (u32, Nanos),
 
     pub(super) wishes: Wishes,
-    /// The await whose wish is the soonest.
-    pub(super) wish_at: Line,
+    /// The await whose wish is the soonest, or with no wish `step_at`.
+    pub(super) waits_at: Line,
     pub(super) branches: Branches,
     /// Those that have to be woken before the task is polled. It is kept to spare an allocation.
     pub(super) wakers: Vec<Waker>,
@@ -141,7 +141,7 @@ impl Default for Turn {
             limit: 0,
             repeats: (0, 0),
             wishes: Wishes::default(),
-            wish_at: Location::caller(),
+            waits_at: Location::caller(),
             branches: Branches::default(),
             wakers: Vec::new(),
             lender: None,
@@ -212,9 +212,18 @@ impl Turn {
     #[inline]
     pub(super) fn wish(&mut self, wish: Wish, at: Line) {
         if wish as u8 * 2 > self.wishes.0 {
-            self.wish_at = at;
+            self.waits_at = at;
         }
         self.wishes = self.wishes.with(wish);
+    }
+
+    /// Notes the await that the task has passed, or is about to.
+    #[inline(always)]
+    pub(super) fn go_to(&mut self, at: Line, site: SiteKey) {
+        (self.step_at, self.site) = (at, site);
+        if self.wishes.is_empty() {
+            self.waits_at = at;
+        }
     }
 
     /// Passes the await for which the turn was given.

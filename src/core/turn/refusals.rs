@@ -61,6 +61,9 @@ impl Refusals {
         task: TaskKey,
         slot: &Slot,
     ) -> (Option<RefusalKey>, Rank) {
+        if first.is_none() {
+            return (None, if slot.has_refusals() { Rank::Newcomer } else { Rank::Alone });
+        }
         let twins = || iter::successors(first, |&key| self.all[key].twin);
         let of = |task| twins().find(|&key| self.all[key].task == task);
         match (of(Some(task)), slot.refused().front()) {

@@ -49,7 +49,9 @@ impl Rivals {
         in_order: bool,
     ) -> Served {
         let before = served.max(self.level);
-        let after = before.saturating_add((cost.min(u32::MAX.into()) << 8).div_ceil(tasks.into()));
+        let after = before.saturating_add(
+            ((cost.min(u32::MAX.into()) << 8) + Served::from(tasks - 1)) / Served::from(tasks),
+        );
         if in_order {
             self.level = before;
             return after;

@@ -82,10 +82,12 @@ impl<T: Seated> Queues<T> {
         seat.shelf = None;
         if next_frame {
             (seat.position, seat.stamp) = (Position::NextFrame(lane), self.frame.wrapping_add(1));
-            if !self.tree.queue(account, lane).awaits_frame() {
+            let queue = self.tree.queue(account, lane);
+            let (is_first, joint) = (!queue.awaits_frame(), queue.push(task, key, true));
+            if is_first {
                 self.tree.list_for_next_frame(account, lane);
             }
-            self.tree.queue(account, lane).push(task, key, true)
+            joint
         } else {
             (seat.position, seat.stamp) = (Position::Ready(lane), self.serving);
             self.tree.count_in(account, lane, 1);
@@ -133,10 +135,12 @@ impl<T: Seated> Queues<T> {
         let seat = task.seat();
         let is_left_over =
             seat.is_shelved() || self.frame.wrapping_sub(seat.stamp).cast_signed() > 0;
-        if !is_left_over || lane.reason() == Reason::Round {
-            return None;
-        }
-        self.tree.queue(seat.account, lane).first_unsorted()
+        if is_left_over { self.first_unsorted(seat.account, lane) } else { None }
+    }
+
+    #[inline(never)]
+    fn first_unsorted(&mut self, account: Option<AccountKey>, lane: Lane) -> Option<Key<T>> {
+        self.tree.queue(account, lane).first_unsorted().filter(|_| lane.reason() != Reason::Round)
     }
 
     /// Moves a ready task to its shelf, from which it is still on offer.
@@ -184,14 +188,33 @@ impl<T: Seated> Queues<T> {
         self.tree.list_to_restore(account);
     }
 
-    /// Charges a turn of `task`, from `lane` or from none, to all that pay for it.
+    /// Charges a turn of `task` from `lane` to all that pay for it.
     #[inline(always)]
-    pub(crate) fn charge(&mut self, task: &T, lane: Option<Lane>, ground: Ground, cost: Nanos) {
+    pub(crate) fn charge(&mut self, task: &T, lane: Lane, ground: Ground, cost: Nanos) {
+        if task.seat().is_shelved() || self.has_accounts() {
+            self.charge_shares(task, lane, ground, cost);
+        }
+        self.tree.charge_root(lane, cost, task.last_frame());
+    }
+
+    /// Flows share a lane's time, and so do accounts.
+    #[inline(never)]
+    fn charge_shares(&mut self, task: &T, lane: Lane, ground: Ground, cost: Nanos) {
         let account = task.seat().account;
-        if let Some(lane) = lane.filter(|_| task.seat().is_shelved()) {
+        if task.seat().is_shelved() {
             self.tree.queue(account, lane).charge(task, cost.max(Slice::LEAST_CHARGE));
         }
-        self.tree.charge(account, lane, ground, (cost, task.last_frame()));
+        if self.has_accounts() {
+            self.tree.charge_upward(account, Some(lane), ground, (cost, task.last_frame()));
+        }
+    }
+
+    /// Charges a turn that was from no lane.
+    #[inline(always)]
+    pub(crate) fn charge_apart(&mut self, task: &T, cost: Nanos) {
+        if self.has_accounts() {
+            self.tree.charge_apart(task.seat().account, cost);
+        }
     }
 
     /// Whether a step of `expected` may start though it does not fit, as nothing else has run and no

@@ -110,10 +110,10 @@ impl<T: Seated> Queues<T> {
     /// Notes that a turn from `lane` has got `task` somewhere.
     #[inline(always)]
     pub(crate) fn progressed(&mut self, task: Key<T>, lane: Lane, ground: Ground, came: Came) {
-        self.oversize.note_step();
         if !self.waits.is_settled(lane) {
             self.end_wait(task, lane, ground, came);
         }
+        self.oversize.note_step();
     }
 
     #[inline(never)]

@@ -125,8 +125,12 @@ impl Floor {
     /// Time that the group would have had anyway, by `its_turn`, puts it at most a tick ahead.
     #[inline]
     pub(super) fn charge(&mut self, cost: Nanos, its_turn: bool, offer: Offer) {
-        let lead = if its_turn { offer.length } else { self.span(cost.max(MAX_DEBT)) };
         let later = self.had_until.saturating_add(self.span(cost));
+        if later <= offer.end() {
+            self.had_until = later;
+            return;
+        }
+        let lead = if its_turn { offer.length } else { self.span(cost.max(MAX_DEBT)) };
         self.had_until = self.had_until.max(later.min(offer.end().saturating_add(lead)));
     }
 

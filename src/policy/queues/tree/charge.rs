@@ -9,23 +9,17 @@ use crate::policy::{AccountKey, Ground, Lane, Seated};
 impl<T: Seated> Tree<T> {
     /// `since` is the frame in which the task took its last step, or was made.
     #[inline(always)]
-    pub(in crate::policy) fn charge(
-        &mut self,
-        account: Option<AccountKey>,
-        lane: Option<Lane>,
-        ground: Ground,
-        (cost, since): (Nanos, u32),
-    ) {
-        if let Some(lane) = lane {
-            self.root.precedence.charge(lane, cost, since);
-        }
-        if self.has_accounts() {
-            self.charge_upward(account, lane, ground, (cost, since));
-        }
+    pub(in crate::policy) fn charge_root(&mut self, lane: Lane, cost: Nanos, since: u32) {
+        self.root.precedence.charge(lane, cost, since);
     }
 
     #[inline(never)]
-    fn charge_upward(
+    pub(in crate::policy) fn charge_apart(&mut self, account: Option<AccountKey>, cost: Nanos) {
+        self.charge_upward(account, None, Ground::Forced, (cost, 0));
+    }
+
+    #[inline(always)]
+    pub(in crate::policy) fn charge_upward(
         &mut self,
         mut next: Option<AccountKey>,
         lane: Option<Lane>,

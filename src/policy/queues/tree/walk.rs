@@ -69,7 +69,7 @@ impl<T: Seated> Tree<T> {
 
     /// Walks down to the rival that has been served least, and closes those that have no task. It gives
     /// `None` if that closes `top`, or if it has tidied so much that the clock should be read.
-    #[inline]
+    #[inline(always)]
     fn first_below(
         &mut self,
         tasks: &Arena<T>,
@@ -103,6 +103,7 @@ impl<T: Seated> Tree<T> {
 
     /// Corrects the entry of `key`, which is the first among the children of `parent`. Says whether
     /// it still goes first, and has a task to offer in `lane`.
+    #[inline(never)]
     fn correct_first_child(
         &mut self,
         parent: Option<AccountKey>,
