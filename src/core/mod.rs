@@ -1,7 +1,7 @@
 //! The one core that an executor, its handles and its waits share.
 //!
-//! Each mechanism in [`State`] keeps its own fields to itself and knows nothing of the others. The
-//! files here only connect them. Waits and handles call [`Core`]'s methods, and see none of this.
+//! Each mechanism in [`State`] keeps its own fields to itself. The `impl State` blocks in these
+//! folders connect them. Waits and handles call [`Core`]'s methods, and see none of this.
 //!
 //! **No user code runs while the state is borrowed.** That includes waking, cloning or dropping a
 //! waker, and dropping a future, a closure or a result. Methods of `State` hand such things back,

@@ -96,7 +96,8 @@ impl Core {
         let guards = state.take_guards(key);
         let settled = state.jobs.settle(key, result);
         state.census.shrinkage.remove();
-        // Inside a shared future it has other awaiters than the one that polled it last.
+        // This is what resumes a task that awaits the job directly: it left no waker, only an edge in
+        // the lending graph. The edges also find every awaiter of a shared future, not only the last.
         state.end_party(self, settled.party, |state, task| {
             state.owe_turn(self, task, info.spawned_at)
         });
@@ -154,7 +155,8 @@ impl Core {
         Some(result)
     }
 
-    /// Has the branch with this `waker` polled again when the job is done.
+    /// Has the branch with this `waker` polled again when the job is done. A task's own waker is not
+    /// kept, as `settle_job` finds the task by the edge that this adds to the lending graph.
     pub(crate) fn await_job(self: &Rc<Self>, key: JobKey, waker: &Waker) {
         let in_task = current::is_in_task_of(self);
         // A task that awaits a job itself is owed a turn anyway, which needs no wake.

@@ -2,6 +2,7 @@
 //!
 //! A task lends its priority to each `Expedite` that it polls. Every party passes on what is lent to
 //! it, to all that it waits for. So plain awaits are recorded too, though alone they lend nothing.
+//! Those edges are also how a job's reply, and a flush, find the tasks that wait for a result.
 
 use std::mem;
 

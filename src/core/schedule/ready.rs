@@ -1,4 +1,4 @@
-//! Putting tasks in the queues, and taking them out. `enqueue` and `dequeue` are the only doors.
+//! Putting tasks in the lanes (`enqueue`, `put_back`), and taking them out (`take_for_turn`, `dequeue`).
 
 use super::Schedule;
 use super::errands::Errand;
@@ -32,7 +32,6 @@ impl Core {
     }
 }
 
-/// The doors.
 impl Schedule {
     /// Queues a task that is in no queue.
     #[inline(always)]

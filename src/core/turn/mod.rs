@@ -1,4 +1,7 @@
 //! A turn: one poll of a task. It is begun and ended here, and passes the gate in between.
+//!
+//! Nobody wakes a refused await. `end_turn` queues its task again, the pick judges the refused step,
+//! and the next turn polls the future in place. Only a combinator's waker has to be woken first.
 
 pub(crate) mod arrivals;
 mod branches;
@@ -143,6 +146,7 @@ impl Core {
             state.cancel(self, key);
             state.dequeue(key);
         }
+        // Otherwise its cancel has queued it for clean-up already.
         state
     }
 

@@ -2,7 +2,8 @@
 //!
 //! If steps start while `room` is left, the chance that a full frame ends late is about the part of
 //! their time that lies beyond `room`. A class asks for the least room that keeps this under a third
-//! of the miss rate, since several classes may each try the gap at the end of a frame. A percentile would not do, as it weighs a step of 10 ms like one of 100 µs.
+//! of the miss rate, since several classes may each try the gap at the end of a frame. A percentile
+//! would not do, as it weighs a step of 10 ms like one of 100 µs.
 
 use super::histogram::{Bucket, Histogram, bucket_of};
 use super::{TINY, Terms, narrow};

@@ -16,7 +16,7 @@ pub(super) const SIZED: u8 = POOLED + 1;
 pub(crate) enum Entry {
     /// It is the task's first.
     Start,
-    /// A waker has woken the task, which may do anything before it reaches a framewise await.
+    /// It begins at no framewise await: after a wake, or on the way from or back to a refused one.
     Wake,
     /// It drops a cancelled task.
     Drop,
