@@ -46,7 +46,7 @@ type Inspect<T> = fn(Result<T, TaskError>) -> Option<TaskError>;
 enum Stage<T> {
     Spawned(Claim<T>),
     /// It never started, because its group or its executor was gone.
-    Refused(TaskError),
+    Rejected(TaskError),
     /// `true` if the task had returned.
     Taken(bool),
 }
@@ -121,7 +121,7 @@ impl<T> Task<T> {
             Ok((key, outlet)) => {
                 Stage::Spawned(Claim { outlet, hold: Hold { core: core.clone(), key } })
             }
-            Err(error) => Stage::Refused(error),
+            Err(error) => Stage::Rejected(error),
         };
         Self { stage, gate: at.into(), detach_with: |task, inspect| task.detach_then(inspect) }
     }
@@ -149,7 +149,7 @@ impl<T> Task<T> {
     pub fn is_finished(&self) -> bool {
         match &self.stage {
             Stage::Spawned(claim) => claim.outlet.is_finished(),
-            Stage::Refused(_) | Stage::Taken(_) => true,
+            Stage::Rejected(_) | Stage::Taken(_) => true,
         }
     }
 
@@ -162,7 +162,7 @@ impl<T> Task<T> {
         self.gate.leave();
         let result = match mem::replace(&mut self.stage, Stage::Taken(false)) {
             Stage::Spawned(mut claim) => claim.try_take()?,
-            Stage::Refused(error) => Err(error),
+            Stage::Rejected(error) => Err(error),
             taken @ Stage::Taken(_) => {
                 self.stage = taken;
                 return None;
@@ -224,7 +224,7 @@ impl<T> Task<T> {
     {
         let mut claim = match self.into_stage() {
             Stage::Spawned(claim) => claim,
-            Stage::Refused(error) => return drop(then(Err(error))),
+            Stage::Rejected(error) => return drop(then(Err(error))),
             Stage::Taken(_) => return,
         };
         let (core, key, finished) =

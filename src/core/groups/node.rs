@@ -73,14 +73,14 @@ struct Extras {
     /// Ready tasks that this group's pause holds, by their priority's rank and serial number.
     parked: RefCell<BTreeMap<(u8, u64), TaskKey>>,
     /// Set when the group gets an account.
-    closures: OnceCell<Closures>,
+    closed: OnceCell<ClosedAccounts>,
     /// Made when the first job is submitted from here or below.
     fence: OnceCell<Arc<Fence>>,
     emptied: Event,
 }
 
 /// Where a node leaves its account when it is dropped, for the next tick to close.
-pub(crate) type Closures = Rc<RefCell<Vec<AccountKey>>>;
+pub(crate) type ClosedAccounts = Rc<RefCell<Vec<AccountKey>>>;
 
 pub(crate) struct GroupNode {
     /// The marks with those above counted in, and the epoch at which that was done.
@@ -226,9 +226,9 @@ impl GroupNode {
         self.extras.get_or_init(Box::default)
     }
 
-    /// Has the node leave its account in `closures` when it is dropped.
-    pub(crate) fn close_account_into(&self, closures: &Closures) {
-        self.extras().closures.get_or_init(|| closures.clone());
+    /// Has the node leave its account in `closed` when it is dropped.
+    pub(crate) fn close_account_into(&self, closed: &ClosedAccounts) {
+        self.extras().closed.get_or_init(|| closed.clone());
     }
 
     pub(crate) fn existing_fence(&self) -> Option<&Arc<Fence>> {
@@ -298,8 +298,8 @@ impl GroupNode {
             .get()
             .inspect(|extras| drop(extras.children.borrow_mut().remove(&self.serial)));
         parent.add_busy(self.busy.get());
-        if let Some(closures) = self.extras.get().and_then(|extras| extras.closures.get()) {
-            closures.borrow_mut().extend(self.own.get().account);
+        if let Some(closed) = self.extras.get().and_then(|extras| extras.closed.get()) {
+            closed.borrow_mut().extend(self.own.get().account);
         }
         Some(parent)
     }

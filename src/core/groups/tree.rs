@@ -9,7 +9,7 @@ use std::vec::Drain;
 
 use crate::base::collections::{Arena, Fifo, Gap, Joint, Linked, List};
 use crate::base::{PerPriority, Priority};
-use crate::core::groups::node::{Closures, GroupNode, Marks, Member};
+use crate::core::groups::node::{ClosedAccounts, GroupNode, Marks, Member};
 use crate::core::tasks::slot::{Slot, TaskKey};
 use crate::policy::{AccountKey, Position, Seated, Standing, Track};
 
@@ -39,7 +39,7 @@ pub(crate) struct Groups {
     /// Groups whose tasks may be queued in the wrong account, and how far the first has got.
     moves: Fifo<Rc<GroupNode>>,
     moving: Option<(Option<TaskKey>, u64)>,
-    closures: Closures,
+    closed: ClosedAccounts,
     /// Kept to spare an allocation.
     stale: Vec<Rc<GroupNode>>,
 }
@@ -124,7 +124,7 @@ impl Groups {
 
     /// Ends a task's membership. It still counts until `GroupNode::count_out`.
     #[inline(always)]
-    pub(crate) fn dismiss(&mut self, slot: &Slot, key: TaskKey) -> Gap<Slot, Member> {
+    pub(crate) fn remove_member(&mut self, slot: &Slot, key: TaskKey) -> Gap<Slot, Member> {
         let group = slot.group();
         if group.is_root() {
             return Gap::NONE;
@@ -235,7 +235,7 @@ impl Groups {
         group.own.get().account.unwrap_or_else(|| {
             let account = open(self.marks(group).account);
             self.mark(group, Marks { account: Some(account), ..group.own.get() });
-            group.close_account_into(&self.closures);
+            group.close_account_into(&self.closed);
             if group.len() > 0 || group.next_child(0).is_some() {
                 self.moves.push(group.clone());
             }
@@ -275,7 +275,7 @@ impl Groups {
 
     /// Hands over the accounts of groups that are gone.
     pub(crate) fn close_accounts(&mut self, close: impl FnOnce(Drain<'_, AccountKey>)) {
-        close(self.closures.borrow_mut().drain(..));
+        close(self.closed.borrow_mut().drain(..));
     }
 
     /// A lower bound on the steps that `next_resumed` and `next_to_move` have for `priority`.

@@ -56,7 +56,7 @@ impl Core {
         }
         drop(state);
         if is_cancelled {
-            self.run_job_here(key);
+            self.end_job_here(key);
         }
         drop(waker);
     }
@@ -71,8 +71,8 @@ impl Core {
         let is_unwanted = job.is_unwanted();
         drop(state);
         match service {
-            _ if is_unwanted => self.run_job_here(key),
-            Service::Closed => self.run_job_here(key),
+            _ if is_unwanted => self.end_job_here(key),
+            Service::Closed => self.end_job_here(key),
             Service::Open if !owner_remains => self.dispatch_job(key),
             // It stays suspended until its task has been dropped.
             Service::Open | Service::Closing => {}
@@ -131,7 +131,7 @@ impl Core {
             // Dropping one job's captures may have cancelled another.
             if self.state.borrow().jobs.get(key).is_some_and(|job| job.identity().serial == serial)
             {
-                self.run_job_here(key);
+                self.end_job_here(key);
             }
         }
         match &self.pool {

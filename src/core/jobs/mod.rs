@@ -57,7 +57,7 @@ impl Core {
             Service::Open => self.dispatch_job(key),
             // Shutdown decides what becomes of it, once the last task has been dropped.
             Service::Closing => {}
-            Service::Closed => self.run_job_here(key),
+            Service::Closed => self.end_job_here(key),
         }
         key
     }
@@ -170,7 +170,7 @@ impl Core {
             let job = &state.jobs[key];
             if job.interest().is_some_and(Interest::is_over) {
                 let serial = job.identity().serial;
-                state.turn.expect_result(serial);
+                state.turn.note_coming_result(serial);
             }
         }
         drop((guard, replaced));

@@ -51,13 +51,13 @@ impl Core {
         self.state.borrow_mut().jobs.keep(work, rest);
         // Its own code may have dropped its handle.
         if self.read_job(key, JobSlot::is_unwanted) {
-            self.run_job_here(key);
+            self.end_job_here(key);
         }
         Poll::Pending
     }
 
     /// Runs a job that is kept to its end, or drops it if it has been cancelled.
-    pub(crate) fn run_job_here(self: &Rc<Self>, key: JobKey) {
+    pub(crate) fn end_job_here(self: &Rc<Self>, key: JobKey) {
         let Some((work, mut rest)) = self.state.borrow_mut().jobs.bring(key) else { return };
         if work.interest().is_async() {
             return self.finish_jobs_here(vec![(work, rest)]);

@@ -5,7 +5,7 @@ use super::pick::may_start;
 use crate::base::Nanos;
 use crate::core::groups::tree::Visit;
 use crate::core::tasks::slot::{Life, TaskKey, TaskRef};
-use crate::core::turn::{Leave, Occasion};
+use crate::core::turn::{Occasion, Plan};
 use crate::core::{Core, State};
 use crate::policy::{Entry, Grant, Position, Standing, Step, Track};
 
@@ -128,6 +128,6 @@ impl State {
     /// The turn that drops a cancelled task.
     pub(crate) fn pick_to_drop(&mut self, key: TaskKey, track: Track, now: Nanos) -> Pick {
         self.take_apart(key);
-        self.force(Leave::apart(key, Occasion::Drop(track), Grant::Nothing), now)
+        self.force(Plan::apart(key, Occasion::Drop(track), Grant::Nothing), now)
     }
 }

@@ -20,7 +20,7 @@ use ready::Way;
 use wakeups::Wakeups;
 
 use super::tasks::slot::Slot;
-use super::turn::{Leave, Occasion};
+use super::turn::{Occasion, Plan};
 use crate::base::{Nanos, PrioritySet};
 use crate::policy::{Budget, Came, Cleanup, Queues, Reason, Seated};
 
@@ -46,16 +46,16 @@ impl Schedule {
 
     /// Charges a turn of `cost` to everything that pays for it.
     #[inline(always)]
-    pub(super) fn charge(&mut self, slot: &mut Slot, leave: &Leave, cost: Nanos) {
-        if let Some(lane) = leave.lane {
+    pub(super) fn charge(&mut self, slot: &mut Slot, plan: &Plan, cost: Nanos) {
+        if let Some(lane) = plan.lane {
             slot.slice_mut().charge(cost, || self.budget.length());
-            return self.queues.charge(slot, lane, leave.ground, cost);
+            return self.queues.charge(slot, lane, plan.ground, cost);
         }
         // A task that kept its place through a turn in a phase would never get out of debt there.
         if slot.seat().is_out() {
             slot.slice_mut().charge(cost, || self.budget.length());
         }
-        if let Occasion::Drop(track) = leave.occasion {
+        if let Occasion::Drop(track) = plan.occasion {
             self.budget.cleaned(cost);
             // Beyond a tick, a hiccup is forgiven.
             self.cleanup.served(track, cost.min(self.budget.length()));
@@ -66,14 +66,14 @@ impl Schedule {
 
     /// Notes that a turn has got its task somewhere.
     #[inline(always)]
-    pub(super) fn note_progress(&mut self, leave: &Leave) {
-        if let Some(lane) = leave.lane {
-            let came = match leave.occasion {
+    pub(super) fn note_progress(&mut self, plan: &Plan) {
+        if let Some(lane) = plan.lane {
+            let came = match plan.occasion {
                 Occasion::Critical => Came::OutOfTurn,
                 Occasion::Overdue => Came::Overdue,
                 _ => Came::InTurn,
             };
-            self.queues.progressed(leave.key, lane, leave.ground, came);
+            self.queues.progressed(plan.key, lane, plan.ground, came);
         }
     }
 }

@@ -7,7 +7,7 @@ use super::pick::may_start;
 use super::roster::{Among, Roster, Run, Ticket};
 use crate::base::{Line, NEVER, Nanos, Priority};
 use crate::core::tasks::slot::Slot;
-use crate::core::turn::{Leave, Occasion};
+use crate::core::turn::{Occasion, Plan};
 use crate::core::{Core, State};
 use crate::policy::{Entry, Grant, Seated, SiteKey, Sort, Standing, Step};
 
@@ -69,8 +69,8 @@ impl State {
             self.groups.assign_account(slot);
             slot.slice_mut().reset();
         }
-        let leave = Leave { allowance, ..Leave::apart(key, Occasion::Phase(each), grant) };
-        Pick::Turn(self.turn.begin_in_phase(slot, leave, (at, site), is_alone, now))
+        let plan = Plan { allowance, ..Plan::apart(key, Occasion::Phase(each), grant) };
+        Pick::Turn(self.turn.begin_in_phase(slot, plan, (at, site), is_alone, now))
     }
 
     /// Ends the turn that `pick_in_phase` gave, which took `cost`.

@@ -4,7 +4,7 @@ use super::{Schedule, Way};
 use crate::base::{NEVER, Nanos, Priority};
 use crate::core::tasks::slot::{Handle, Slot, TaskKey};
 use crate::core::turn::refusals::Refusals;
-use crate::core::turn::{Begun, Leave, Occasion};
+use crate::core::turn::{Begun, Occasion, Plan};
 use crate::core::{Core, State};
 use crate::policy::{
     Budget, Case, Choice, Entry, Grant, Lane, Reason, Search, Seated, Sort, Standing, Step, Verdict,
@@ -35,9 +35,9 @@ fn next_step(refusals: &Refusals, slot: &Slot) -> Step {
     refusals.head_step(slot).unwrap_or_else(|| Step::new(slot.site(), slot.entry()))
 }
 
-fn leave_for(choice: &Choice<Slot>, occasion: Occasion) -> Leave {
+fn plan_for(choice: &Choice<Slot>, occasion: Occasion) -> Plan {
     let &Choice { task, lane, ground, grant, allowance } = choice;
-    Leave { key: task, lane: Some(lane), ground, occasion, grant, allowance }
+    Plan { key: task, lane: Some(lane), ground, occasion, grant, allowance }
 }
 
 impl Schedule {
@@ -113,22 +113,22 @@ impl State {
             self.sort_backlog(core, (key, lane), now);
             return Pick::Again;
         }
-        let leave = leave_for(&choice, occasion);
-        let gap = schedule.take_for_turn(slot, &leave);
-        let begun = self.turn.begin(slot, leave, entry, now);
+        let plan = plan_for(&choice, occasion);
+        let gap = schedule.take_for_turn(slot, &plan);
+        let begun = self.turn.begin(slot, plan, entry, now);
         gap.close(&mut self.tasks);
         Pick::Turn(begun)
     }
 
     /// Begins a turn that is not in the usual order.
-    pub(super) fn force(&mut self, leave: Leave, now: Nanos) -> Pick {
-        let slot = &mut self.tasks[leave.key];
-        let entry = match leave.occasion {
+    pub(super) fn force(&mut self, plan: Plan, now: Nanos) -> Pick {
+        let slot = &mut self.tasks[plan.key];
+        let entry = match plan.occasion {
             Occasion::Drop(_) => Entry::Drop,
             _ => slot.entry(),
         };
-        let gap = self.schedule.take_for_turn(slot, &leave);
-        let begun = self.turn.begin(slot, leave, entry, now);
+        let gap = self.schedule.take_for_turn(slot, &plan);
+        let begun = self.turn.begin(slot, plan, entry, now);
         gap.close(&mut self.tasks);
         Pick::Turn(begun)
     }
@@ -160,7 +160,7 @@ impl State {
                 if grinds { NEVER } else { self.sites.mean(next_step(&self.refusals, slot)) };
             if self.schedule.budget.excuses(now, expected, mean) {
                 let choice = Choice { grant: Grant::Deadline, ..*choice };
-                return self.force(leave_for(&choice, Occasion::Ordinary), now);
+                return self.force(plan_for(&choice, Occasion::Ordinary), now);
             }
         }
         self.pass_over(core, choice, (fits, expected), now);
@@ -238,8 +238,8 @@ impl State {
         }
         let Some(lane) = self.position(key).lane() else { return Pick::Again };
         let ground = self.schedule.queues.ground_of(&self.tasks, key, lane);
-        let leave = Leave::apart(key, Occasion::Critical, Grant::Deadline);
-        self.force(Leave { lane: Some(lane), ground, ..leave }, now)
+        let plan = Plan::apart(key, Occasion::Critical, Grant::Deadline);
+        self.force(Plan { lane: Some(lane), ground, ..plan }, now)
     }
 
     /// One step for the task that has waited longest in an overdue lane, whatever the time.
@@ -254,6 +254,6 @@ impl State {
             return Pick::Again;
         }
         self.schedule.queues.grant_overdue(&self.tasks, &choice);
-        self.force(leave_for(&choice, Occasion::Overdue), now)
+        self.force(plan_for(&choice, Occasion::Overdue), now)
     }
 }

@@ -7,7 +7,7 @@ use crate::base::collections::{Gap, Joint};
 use crate::core::groups::tree::Groups;
 use crate::core::tasks::followers::News;
 use crate::core::tasks::slot::{Life, Slot, TaskKey};
-use crate::core::turn::{Beyond, Leave, Occasion, Wish, Wishes};
+use crate::core::turn::{Beyond, Occasion, Plan, Wish, Wishes};
 use crate::core::{Core, State};
 use crate::policy::{Lane, Position, Queued, Reason, Seated, Tree};
 
@@ -86,13 +86,13 @@ impl Schedule {
     pub(in crate::core) fn take_for_turn(
         &mut self,
         slot: &mut Slot,
-        leave: &Leave,
+        plan: &Plan,
     ) -> Gap<Slot, Queued> {
-        if leave.occasion == Occasion::Flush {
+        if plan.occasion == Occasion::Flush {
             self.flush.spend(slot.errand());
         }
-        let Some(lane) = leave.lane else { return Gap::NONE };
-        self.queues.take(slot, leave.key, lane)
+        let Some(lane) = plan.lane else { return Gap::NONE };
+        self.queues.take(slot, plan.key, lane)
     }
 
     /// For a task that has done all that it could in its turn, and has these `wishes`.
@@ -192,18 +192,18 @@ impl State {
     pub(in crate::core) fn queue_stopped(
         &mut self,
         core: &Core,
-        leave: &Leave,
+        plan: &Plan,
         beyond: (Beyond, bool),
         has_progressed: bool,
         has_yielded: bool,
     ) {
-        let (key, reason) = (leave.key, leave.lane.map(Lane::reason));
+        let (key, reason) = (plan.key, plan.lane.map(Lane::reason));
         let slot = &mut self.tasks[key];
         let was_new = slot.polls() == 1;
         self.schedule.flush.stopped(slot.errand_mut(), beyond, was_new);
         let slice = slot.slice_mut();
         let has_waited = !matches!(reason, Some(Reason::New | Reason::Round));
-        let way = match leave.occasion {
+        let way = match plan.occasion {
             // If a forced turn kept its task at the front, those behind would never be served.
             Occasion::Critical => Some(Way::Last),
             Occasion::Overdue if has_progressed && !slice.is_endless() => Some(Way::Last),
@@ -276,7 +276,7 @@ impl State {
         if self.tasks[key].life() != Life::Live || self.turn.task() == Some(key) {
             return;
         }
-        self.tasks[key].expect_result(at);
+        self.tasks[key].resume_at(at);
         match self.position(key) {
             Position::Parked => {
                 return self.schedule.flush.woken(self.tasks[key].errand_mut(), None);
@@ -334,7 +334,7 @@ impl State {
         self.schedule.flush.excuse(slot.errand_mut());
         Groups::park(slot, key);
         // Its refused branches may be inside a shared future, which other tasks can go on with.
-        self.refusals.call_all(slot, &mut wakers);
+        self.refusals.take_wakers(slot, &mut wakers);
         self.followers.tell(slot, News::Parked, &mut wakers);
         self.schedule.wake_later(wakers);
     }

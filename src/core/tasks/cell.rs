@@ -44,7 +44,7 @@ use crate::base::error::TaskError;
 use crate::base::inbox::Inbox;
 use crate::base::sync::{AtomicPtr, AtomicU8, Ordering};
 use crate::core::tasks::slot::TaskKey;
-use crate::core::tasks::supervised::{Ending, Steps, for_handle, step};
+use crate::core::tasks::supervised::{AnyFuture, TaskResult, for_handle, poll_caught};
 use crate::core::{Core, Message, current};
 
 type Runnable = async_task::Runnable<Address>;
@@ -65,7 +65,7 @@ struct Address {
 
 /// What it takes to poll a future in place.
 struct Kept {
-    future: NonNull<dyn Steps>,
+    future: NonNull<dyn AnyFuture>,
     waker: Waker,
 }
 
@@ -136,7 +136,7 @@ enum Order {
 pub(crate) struct RunNotes {
     order: Cell<Order>,
     /// Where the future is after the run or, with `None`, that the cell has ended and may be freed.
-    future: Cell<Option<NonNull<dyn Steps>>>,
+    future: Cell<Option<NonNull<dyn AnyFuture>>>,
     /// For the cell to keep, after a `Start` that has left the future pending.
     waker: Cell<Option<Waker>>,
     /// The addresses of the data and the vtable of the waker that the task is being polled with.
@@ -207,7 +207,7 @@ impl TaskCell {
 
     /// The future and its waker, once it has been left pending.
     #[inline(always)]
-    fn in_place(&mut self) -> Option<(Pin<&mut dyn Steps>, &Waker)> {
+    fn in_place(&mut self) -> Option<(Pin<&mut dyn AnyFuture>, &Waker)> {
         let Kept { future, waker } = self.kept().as_mut()?;
         // SAFETY: points 2 and 3 of the module's docs.
         Some((unsafe { Pin::new_unchecked(future.as_mut()) }, waker))
@@ -236,7 +236,7 @@ impl TaskCell {
         if self.is_woken() {
             return self.run(core);
         }
-        self.poll_in_place(core).map_or_else(|cell| cell.finish(core), Turned::Pending)
+        self.poll_in_place(core).map_or_else(|cell| cell.end_cell(core), Turned::Pending)
     }
 
     /// Drops the future of a cancelled task.
@@ -245,7 +245,7 @@ impl TaskCell {
             core.run_notes().set_own(waker);
             future.abort(None);
         }
-        self.finish(core)
+        self.end_cell(core)
     }
 
     /// The first half of a `turn` of a task that has not been woken. An error gives the cell back
@@ -254,7 +254,7 @@ impl TaskCell {
     fn poll_in_place(mut self, core: &Core) -> Result<Self, Self> {
         let Some((future, waker)) = self.in_place() else { return Err(self) };
         core.run_notes().set_own(waker);
-        if step(future, &mut Context::from_waker(waker)).is_pending() {
+        if poll_caught(future, &mut Context::from_waker(waker)).is_pending() {
             Ok(self)
         } else {
             Err(self)
@@ -263,7 +263,7 @@ impl TaskCell {
 
     /// The second half, for a future that has been dropped in place.
     #[inline(never)]
-    fn finish(mut self, core: &Core) -> Turned {
+    fn end_cell(mut self, core: &Core) -> Turned {
         // Only a run can end the cell, and only a wake leads to one.
         self.kept().take().into_iter().for_each(|kept| kept.waker.wake());
         self.run_to(core, Order::Drop)
@@ -302,7 +302,7 @@ impl TaskCell {
     }
 
     #[inline(never)]
-    fn keep(&mut self, future: NonNull<dyn Steps>, notes: &RunNotes) {
+    fn keep(&mut self, future: NonNull<dyn AnyFuture>, notes: &RunNotes) {
         let waker = notes.waker.take().expect("a first run leaves its waker");
         *self.kept() = Some(Kept { future, waker });
     }
@@ -323,7 +323,7 @@ pin_project! {
 }
 
 impl<F: Future + 'static> Future for InCell<F> {
-    type Output = Ending<F::Output>;
+    type Output = TaskResult<F::Output>;
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
@@ -335,7 +335,7 @@ impl<F: Future + 'static> Future for InCell<F> {
             task.as_mut().abort(None);
         }
         // The future could put another waker in a context that it is given.
-        if step(task.as_mut(), &mut Context::from_waker(cx.waker())).is_ready() {
+        if poll_caught(task.as_mut(), &mut Context::from_waker(cx.waker())).is_ready() {
             let (core, result) = task.result();
             // SAFETY: only this takes it, and `async-task` never polls a future again that was ready.
             return Poll::Ready(for_handle(core, unsafe { ManuallyDrop::take(result) }));
@@ -352,7 +352,7 @@ impl<F: Future + 'static> Future for InCell<F> {
 }
 
 /// The handle's end of a cell, where the result comes out.
-pub(crate) struct Outlet<T>(Option<async_task::Task<Ending<T>, Address>>);
+pub(crate) struct Outlet<T>(Option<async_task::Task<TaskResult<T>, Address>>);
 
 impl<T> Outlet<T> {
     /// Whether the cell has ended, or this has been detached.

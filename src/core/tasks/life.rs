@@ -128,7 +128,7 @@ impl Core {
         let (is_last, is_unheld) = (slot.group().count_out(), slot.handle().is_gone());
         let has_news = is_cancelled || is_last || slot.has_ties();
         if was_live {
-            state.groups.dismiss(slot, key).close(&mut state.tasks);
+            state.groups.remove_member(slot, key).close(&mut state.tasks);
         }
         if has_news {
             return self.announce_end(guard, key, is_cancelled);
@@ -212,7 +212,7 @@ impl State {
         self.turn.reconsider();
         self.dequeue(key);
         self.schedule.retire(&mut self.tasks[key]);
-        self.groups.dismiss(&self.tasks[key], key).close(&mut self.tasks);
+        self.groups.remove_member(&self.tasks[key], key).close(&mut self.tasks);
         self.tasks[key].cancel();
         self.queue_to_drop(key);
         self.suspend_jobs_of(core, self.tasks[key].serial());

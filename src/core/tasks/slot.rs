@@ -99,7 +99,7 @@ pub(crate) struct Slot {
     waiting_at: Line,
     site: SiteKey,
     /// Unless something wakes it, its next turn begins at the await at `site`.
-    has_yielded: bool,
+    resumes_at_await: bool,
     /// What its last turn left it owed, and the low bits of the frame of that turn.
     wishes: Wishes,
     wished_in: u32,
@@ -196,7 +196,7 @@ impl Slot {
             is_ending: false,
             waiting_at: at,
             site,
-            has_yielded: false,
+            resumes_at_await: false,
             wishes: Wishes::default(),
             wished_in: 0,
             last_frame: frame as u32,
@@ -271,7 +271,7 @@ impl Slot {
     #[inline]
     pub(crate) fn entry(&self) -> Entry {
         match self.polls {
-            _ if self.has_yielded && !self.is_woken() => Entry::Await,
+            _ if self.resumes_at_await && !self.is_woken() => Entry::Await,
             0 => Entry::Start,
             _ => Entry::Wake,
         }
@@ -279,8 +279,8 @@ impl Slot {
 
     /// For a task that is idle, and whose wait `at` a line is over. If that is where it waits, its next
     /// turn can be judged as the step there.
-    pub(crate) fn expect_result(&mut self, at: Line) {
-        self.has_yielded = self.seat.is_out() && std::ptr::eq(self.waiting_at, at);
+    pub(crate) fn resume_at(&mut self, at: Line) {
+        self.resumes_at_await = self.seat.is_out() && std::ptr::eq(self.waiting_at, at);
     }
 
     #[inline]
@@ -313,11 +313,11 @@ impl Slot {
     pub(crate) fn wait_at(
         &mut self,
         (at, site): (Line, SiteKey),
-        has_yielded: bool,
+        resumes_at_await: bool,
         wishes: Wishes,
         frame: u64,
     ) {
-        (self.waiting_at, self.site, self.has_yielded) = (at, site, has_yielded);
+        (self.waiting_at, self.site, self.resumes_at_await) = (at, site, resumes_at_await);
         (self.wishes, self.wished_in) = (wishes, frame as u32);
     }
 
@@ -342,7 +342,7 @@ impl Slot {
     }
 
     pub(crate) fn forget_yield(&mut self) {
-        self.has_yielded = false;
+        self.resumes_at_await = false;
     }
 
     pub(crate) fn set_aftermath(&mut self, has_aftermath: bool) {

@@ -16,19 +16,22 @@ use crate::core::Core;
 
 /// What a task leaves for its handle. With the error boxed, that of a task with no output is one
 /// word, which `async-task` moves in a register.
-pub(crate) type Ending<T> = Result<T, Box<TaskError>>;
+pub(crate) type TaskResult<T> = Result<T, Box<TaskError>>;
 
 /// A [`Supervised`] future of any type.
-pub(crate) trait Steps {
+pub(crate) trait AnyFuture {
     /// Polls the future, whose panic passes through. It is ready once the future has been dropped.
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()>;
     /// Drops a future that has had a `panic`, or else has been cancelled.
     fn abort(self: Pin<&mut Self>, panic: Option<Payload>);
 }
 
-/// [`Steps::poll`], with a panic caught.
+/// [`AnyFuture::poll`], with a panic caught.
 #[inline(always)]
-pub(crate) fn step(mut task: Pin<&mut (impl Steps + ?Sized)>, cx: &mut Context<'_>) -> Poll<()> {
+pub(crate) fn poll_caught(
+    mut task: Pin<&mut (impl AnyFuture + ?Sized)>,
+    cx: &mut Context<'_>,
+) -> Poll<()> {
     catch(|| task.as_mut().poll(cx)).unwrap_or_else(|panic| {
         task.abort(Some(panic));
         Poll::Ready(())
@@ -43,11 +46,11 @@ pin_project! {
         // The cell keeps a pointer to it, so it is never `Unpin`.
         Running { core: Rc<Core>, #[pin] future: F, #[pin] pinned: PhantomPinned },
         // The cell always takes the result.
-        Ended { core: Rc<Core>, result: ManuallyDrop<Ending<F::Output>> },
+        Ended { core: Rc<Core>, result: ManuallyDrop<TaskResult<F::Output>> },
     }
 }
 
-impl<F: Future> Steps for Supervised<F> {
+impl<F: Future> AnyFuture for Supervised<F> {
     /// Never inlined, so that there is one copy of the future's code, and `catch` around it is free.
     #[inline(never)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
@@ -82,7 +85,7 @@ impl<F: Future> Supervised<F> {
 
     /// Drops the future, and keeps its result.
     #[inline(never)]
-    fn end(mut self: Pin<&mut Self>, result: Ending<F::Output>) {
+    fn end(mut self: Pin<&mut Self>, result: TaskResult<F::Output>) {
         let ended =
             Self::Ended { core: self.as_mut().core().clone(), result: ManuallyDrop::new(result) };
         // The new stage is written even if dropping the old one panics.
@@ -104,7 +107,9 @@ impl<F: Future> Supervised<F> {
 
     /// Once the future has been dropped.
     #[inline(always)]
-    pub(super) fn result(self: Pin<&mut Self>) -> (&Core, &mut ManuallyDrop<Ending<F::Output>>) {
+    pub(super) fn result(
+        self: Pin<&mut Self>,
+    ) -> (&Core, &mut ManuallyDrop<TaskResult<F::Output>>) {
         let Stage::Ended { core, result } = self.project() else {
             unreachable!("the future has ended")
         };
@@ -115,7 +120,7 @@ impl<F: Future> Supervised<F> {
 /// A result, for the handle. If there is none, one whose destructor may panic is dropped here, where
 /// that can be reported.
 #[inline(always)]
-pub(super) fn for_handle<T>(core: &Core, result: Ending<T>) -> Ending<T> {
+pub(super) fn for_handle<T>(core: &Core, result: TaskResult<T>) -> TaskResult<T> {
     match result {
         Ok(output) if !mem::needs_drop::<T>() => Ok(output),
         result => unless_unwanted(core, result),
@@ -123,7 +128,7 @@ pub(super) fn for_handle<T>(core: &Core, result: Ending<T>) -> Ending<T> {
 }
 
 #[inline(never)]
-fn unless_unwanted<T>(core: &Core, result: Ending<T>) -> Ending<T> {
+fn unless_unwanted<T>(core: &Core, result: TaskResult<T>) -> TaskResult<T> {
     if result.as_ref().is_err_and(|error| error.is_cancelled()) || core.is_result_wanted() {
         return result;
     }
@@ -135,6 +140,6 @@ fn unless_unwanted<T>(core: &Core, result: Ending<T>) -> Ending<T> {
 }
 
 #[inline]
-fn has_failed<T>(result: &Ending<T>) -> bool {
+fn has_failed<T>(result: &TaskResult<T>) -> bool {
     result.as_ref().is_err_and(|error| error.is_panic())
 }

@@ -3,7 +3,7 @@
 use super::arrivals::Arrivals;
 use super::gate::{Cause, Progress, Request};
 use super::refusals::{Rank, RefusalKey};
-use super::{Leave, Occasion};
+use super::{Occasion, Plan};
 use crate::policy::Grant;
 
 /// How one await is to be judged.
@@ -86,7 +86,7 @@ impl Branches {
     #[inline(always)]
     pub(super) fn terms(
         &mut self,
-        leave: &Leave,
+        plan: &Plan,
         request: &Request,
         cause: Cause,
         (refusal, rank): (Option<RefusalKey>, Rank),
@@ -98,7 +98,7 @@ impl Branches {
             self.arrivals.note_head();
         }
         let is_idle_wrapper = cause == Cause::Probe && request.progress == Progress::Idle;
-        let excuse = excuse(leave.occasion, cause, is_idle_wrapper);
+        let excuse = excuse(plan.occasion, cause, is_idle_wrapper);
         let jumps = is_idle_wrapper || excuse != Grant::Nothing;
         let is_first = matches!(rank, Rank::Alone | Rank::Head | Rank::Loose) || request.goes_first;
         // The turn's grant is for a step that was waiting. A wait first polled in this turn comes
@@ -107,7 +107,7 @@ impl Branches {
         let was_waiting = is_eldest || request.goes_first || refusal.is_none() || is_idle_wrapper;
         let is_entitled = request.progress != Progress::Fresh && was_waiting;
         Terms {
-            grant: if is_entitled { excuse.max(leave.grant) } else { excuse },
+            grant: if is_entitled { excuse.max(plan.grant) } else { excuse },
             in_order: jumps || (is_first && !turn.awaits_phase),
             leaves_grant: excuse != Grant::Nothing
                 && cause != Cause::Phase
@@ -166,7 +166,7 @@ impl Branches {
         self.turn.head.take_if(|head| *head == refusal);
     }
 
-    pub(super) fn expect_result(&mut self, serial: u64) {
+    pub(super) fn note_coming_result(&mut self, serial: u64) {
         self.arrivals.note_arrival(serial);
         self.note_result();
     }

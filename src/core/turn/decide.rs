@@ -54,13 +54,13 @@ impl Core {
             Life::Cancelled | Life::Finished => Standing::Cancelled,
         };
         let (refusal, rank) = state.refusals.find(request.refusal, key, slot);
-        let terms = turn.branches.terms(&turn.leave, request, cause, (refusal, rank));
+        let terms = turn.branches.terms(&turn.plan, request, cause, (refusal, rank));
         // With no deadline either, an endless slice would hold a flush up for ever.
-        let slice = slot.slice().left(turn.leave.occasion == Occasion::Flush);
+        let slice = slot.slice().left(turn.plan.occasion == Occasion::Flush);
         let case = Case {
             now,
             deadline: state.schedule.deadline(),
-            turn_end: turn.start.saturating_add(slice.min(turn.leave.allowance)),
+            turn_end: turn.start.saturating_add(slice.min(turn.plan.allowance)),
             expected,
             grant: terms.grant,
             standing,
@@ -87,7 +87,7 @@ impl Core {
     fn let_through(&self, mut state: RefMut<'_, State>, first: RefusalKey) {
         let old = state.end_refusals(first);
         let State { refusals, tasks, turn, .. } = &mut *state;
-        let next = refusals.call_head(&tasks[turn.key()]);
+        let next = refusals.take_head_waker(&tasks[turn.key()]);
         drop(state);
         dispose(old);
         next.into_iter().for_each(wake);
@@ -127,8 +127,8 @@ impl Core {
             return Poll::Pending;
         }
         // Past the deadline, all its siblings will be refused too, unless something excuses them.
-        let has_excuses = turn.leave.grant == Grant::Deadline
-            || matches!(turn.leave.occasion, Occasion::Critical | Occasion::Phase(_));
+        let has_excuses = turn.plan.grant == Grant::Deadline
+            || matches!(turn.plan.occasion, Occasion::Critical | Occasion::Phase(_));
         let bail = request.refusal.is_none() && case.now >= case.deadline && !has_excuses;
         let refusal = state.enter_refusal(request, step, cause);
         if request.goes_first && rank != Rank::Head {
@@ -196,7 +196,7 @@ impl Turn {
     fn commit(&mut self, slot: &mut Slot, leaves_grant: bool) {
         self.branches.note_step();
         if !leaves_grant {
-            self.leave.grant = Grant::Nothing;
+            self.plan.grant = Grant::Nothing;
         }
         // Steps of one class may go on under one verdict, unless another branch is waiting.
         if slot.recent().is_tiny() && !self.step.is_sized() && !slot.has_refusals() {
@@ -225,7 +225,7 @@ impl State {
             self.turn.branches.forget(key);
             // The running task calls its next head itself.
             let other = task.filter(|&task| Some(task) != self.turn.task());
-            let head = other.and_then(|task| self.refusals.call_head(&self.tasks[task]));
+            let head = other.and_then(|task| self.refusals.take_head_waker(&self.tasks[task]));
             let spare = waker.and_then(|waker| old.replace(waker));
             self.schedule.wake_later(head.into_iter().chain(spare));
             next = twin;

@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 pub(crate) use branches::Beyond;
 use gate::wake;
-pub(crate) use record::{Leave, Occasion, Turn, Wish, Wishes};
+pub(crate) use record::{Occasion, Plan, Turn, Wish, Wishes};
 
 use super::tasks::cell::{TaskCell, Turned};
 use super::tasks::followers::News;
@@ -66,7 +66,7 @@ impl Core {
     fn call_branches(&self) -> bool {
         let mut guard = self.state();
         let state = &mut *guard;
-        let Leave { key, occasion, .. } = state.turn.leave;
+        let Plan { key, occasion, .. } = state.turn.plan;
         let (slot, wakers) = (&mut state.tasks[key], &mut state.turn.wakers);
         match occasion {
             Occasion::Drop(_) => return true,
@@ -75,7 +75,7 @@ impl Core {
             Occasion::Flush => state.refusals.dismiss(slot, true, wakers),
             Occasion::Ordinary | Occasion::Critical | Occasion::Overdue => {}
         }
-        wakers.extend(state.refusals.call_head(slot));
+        wakers.extend(state.refusals.take_head_waker(slot));
         state.turn.branches.expect(slot.refused().front(), occasion);
         if !wakers.is_empty() {
             let mut wakers = std::mem::take(wakers);
@@ -103,10 +103,10 @@ impl Core {
             state.tally.look_at(slot.name(), &state.sites[longest], turn.start, now);
         }
         slot.add_busy(cost);
-        state.schedule.charge(slot, &turn.leave, cost);
+        state.schedule.charge(slot, &turn.plan, cost);
 
         if !is_pending || slot.life() != Life::Live {
-            state.schedule.note_progress(&turn.leave);
+            state.schedule.note_progress(&turn.plan);
             return self.after_last_step(guard, key);
         }
         let at = turn.waits_at;
@@ -118,7 +118,7 @@ impl Core {
             return self.after_refusal(guard, key, wishes);
         }
         slot.stepped_in(frame);
-        state.schedule.note_progress(&turn.leave);
+        state.schedule.note_progress(&turn.plan);
         state
             .schedule
             .queue_after_turn(&mut state.groups, (key, slot), wishes, frame)
@@ -159,7 +159,7 @@ impl Core {
         wishes: Wishes,
     ) -> RefMut<'a, State> {
         let state = &mut *guard;
-        let (slot, Turn { leave, branches, .. }) = (&mut state.tasks[key], &state.turn);
+        let (slot, Turn { plan, branches, .. }) = (&mut state.tasks[key], &state.turn);
         if slot.has_refusals() {
             // A refused branch goes first, so the next turn cannot begin with a yield.
             slot.forget_yield();
@@ -172,15 +172,15 @@ impl Core {
         let is_stopped = branches.has_refused() || slot.has_refusals();
         let has_progressed = !is_stopped || branches.made_progress(slot.polls() == 1);
         if has_progressed {
-            state.schedule.note_progress(leave);
+            state.schedule.note_progress(plan);
         }
         if slot.seat().is_out() {
             if has_progressed {
                 slot.stepped_in(self.frame());
             }
             if is_stopped {
-                let (leave, beyond) = (*leave, branches.beyond());
-                state.queue_stopped(self, &leave, beyond, has_progressed, wishes.has(Wish::Turn));
+                let (plan, beyond) = (*plan, branches.beyond());
+                state.queue_stopped(self, &plan, beyond, has_progressed, wishes.has(Wish::Turn));
             } else {
                 state
                     .schedule
@@ -189,7 +189,7 @@ impl Core {
             }
         }
         // Whoever polls a shared future next then finds the head, even if this task never does.
-        let Some(head) = state.refusals.call_head(&state.tasks[key]) else { return guard };
+        let Some(head) = state.refusals.take_head_waker(&state.tasks[key]) else { return guard };
         drop(guard);
         wake(head);
         self.state()
@@ -199,17 +199,10 @@ impl Core {
 impl Turn {
     /// Begins a turn of the task in `slot`, whose first step has this `entry`.
     #[inline(always)]
-    pub(super) fn begin(
-        &mut self,
-        slot: &mut Slot,
-        leave: Leave,
-        entry: Entry,
-        now: Nanos,
-    ) -> Begun {
+    pub(super) fn begin(&mut self, slot: &mut Slot, plan: Plan, entry: Entry, now: Nanos) -> Begun {
         // A task's first step has had the grant, even if it goes on to a wait that others began.
-        let grant = if entry == Entry::Start { Grant::Nothing } else { leave.grant };
-        (self.is_running, self.number, self.leave) =
-            (true, self.number + 1, Leave { grant, ..leave });
+        let grant = if entry == Entry::Start { Grant::Nothing } else { plan.grant };
+        (self.is_running, self.number, self.plan) = (true, self.number + 1, Plan { grant, ..plan });
         (self.start, self.step_start, self.longest.0) = (now, now, 0);
         (self.step, self.step_at, self.site) =
             (Step::new(slot.site(), entry), slot.waiting_at(), slot.site());
@@ -217,7 +210,7 @@ impl Turn {
         self.was_woken = entry != Entry::Await && slot.is_woken();
         (self.wishes, self.waits_at) = (Wishes::default(), slot.waiting_at());
         self.branches.begin();
-        let drops = matches!(leave.occasion, Occasion::Drop(_));
+        let drops = matches!(plan.occasion, Occasion::Drop(_));
         Begun { is_special: drops || slot.has_refusals(), cell: slot.begin_turn() }
     }
 
@@ -227,13 +220,13 @@ impl Turn {
     pub(super) fn begin_in_phase(
         &mut self,
         slot: &mut Slot,
-        leave: Leave,
+        plan: Plan,
         (at, site): (Line, SiteKey),
         is_alone: bool,
         now: Nanos,
     ) -> Begun {
-        let Begun { cell, is_special } = self.begin(slot, leave, Entry::Wake, now);
-        self.branches.expect(None, leave.occasion);
+        let Begun { cell, is_special } = self.begin(slot, plan, Entry::Wake, now);
+        self.branches.expect(None, plan.occasion);
         // Other work may come first in the turn, and then the wait has to be judged afresh.
         if is_alone && !is_special && !self.was_woken && slot.seat().is_out() {
             self.is_admitted = true;

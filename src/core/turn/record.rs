@@ -24,9 +24,9 @@ pub(crate) enum Occasion {
     Drop(Track),
 }
 
-/// Leave for one turn, as the schedule gives it.
+/// The terms of one turn, as the schedule gives them.
 #[derive(Clone, Copy)]
-pub(crate) struct Leave {
+pub(crate) struct Plan {
     pub(in crate::core) key: TaskKey,
     /// The lane that it comes from, and that its time is charged to.
     pub(in crate::core) lane: Option<Lane>,
@@ -38,7 +38,7 @@ pub(crate) struct Leave {
     pub(in crate::core) allowance: Nanos,
 }
 
-impl Leave {
+impl Plan {
     /// For a turn that is not from a lane.
     pub(in crate::core) fn apart(key: TaskKey, occasion: Occasion, grant: Grant) -> Self {
         Self { key, lane: None, ground: Ground::Forced, occasion, grant, allowance: NEVER }
@@ -85,7 +85,7 @@ pub(crate) struct Turn {
     pub(super) is_running: bool,
     /// Counts turns, so that a wait can tell whether it is polled twice in one.
     pub(super) number: u64,
-    pub(super) leave: Leave,
+    pub(super) plan: Plan,
     pub(super) start: Nanos,
     /// A waker had woken the task, whatever else the turn is for.
     pub(super) was_woken: bool,
@@ -126,7 +126,7 @@ impl Default for Turn {
         Self {
             is_running: false,
             number: 0,
-            leave: Leave::apart(TaskKey::FIRST, Occasion::Ordinary, Grant::Nothing),
+            plan: Plan::apart(TaskKey::FIRST, Occasion::Ordinary, Grant::Nothing),
             start: 0,
             was_woken: false,
             step: Step::new(SiteKey::FIRST, Entry::Start),
@@ -153,13 +153,13 @@ impl Default for Turn {
 impl Turn {
     #[inline]
     pub(crate) fn task(&self) -> Option<TaskKey> {
-        self.is_running.then_some(self.leave.key)
+        self.is_running.then_some(self.plan.key)
     }
 
     #[inline]
     pub(crate) fn key(&self) -> TaskKey {
         debug_assert!(self.is_running, "a task is running");
-        self.leave.key
+        self.plan.key
     }
 
     #[inline]
@@ -168,7 +168,7 @@ impl Turn {
     }
 
     pub(crate) fn occasion(&self) -> Option<Occasion> {
-        self.is_running.then_some(self.leave.occasion)
+        self.is_running.then_some(self.plan.occasion)
     }
 
     /// When the turn began, and the last await that it has passed.
@@ -197,8 +197,8 @@ impl Turn {
     }
 
     /// Notes a result that has come, though no tick has taken it yet.
-    pub(crate) fn expect_result(&mut self, serial: u64) {
-        self.branches.expect_result(serial);
+    pub(crate) fn note_coming_result(&mut self, serial: u64) {
+        self.branches.note_coming_result(serial);
     }
 
     /// For a result whose await has passed, perhaps without being judged.
@@ -231,7 +231,7 @@ impl Turn {
     pub(super) fn pass_admitted(&mut self, at: Line) -> bool {
         let pass = self.is_admitted && ptr::eq(self.step_at, at);
         if pass {
-            (self.is_admitted, self.leave.grant) = (false, Grant::Nothing);
+            (self.is_admitted, self.plan.grant) = (false, Grant::Nothing);
             self.branches.note_step();
         }
         pass
@@ -240,7 +240,7 @@ impl Turn {
     /// The same in a phase, where the turn began like one after a wake, as its wait may be gone.
     #[inline]
     pub(super) fn pass_called(&mut self, at: Line) -> bool {
-        let pass = matches!(self.leave.occasion, Occasion::Phase(_)) && self.pass_admitted(at);
+        let pass = matches!(self.plan.occasion, Occasion::Phase(_)) && self.pass_admitted(at);
         if pass {
             self.step = Step::new(self.site, Entry::Await);
             self.branches.note_phase_passed();

@@ -159,16 +159,16 @@ impl Refusals {
 
     /// The waker of the task's head, to be woken.
     #[inline]
-    pub(crate) fn call_head(&mut self, slot: &Slot) -> Option<Waker> {
+    pub(crate) fn take_head_waker(&mut self, slot: &Slot) -> Option<Waker> {
         self.all[slot.refused().front()?].waker.take()
     }
 
     /// Takes the wakers of all the task's refused branches, to be woken. They keep their places.
-    pub(crate) fn call_all(&mut self, slot: &mut Slot, wakers: &mut Vec<Waker>) {
+    pub(crate) fn take_wakers(&mut self, slot: &mut Slot, wakers: &mut Vec<Waker>) {
         self.call(slot, wakers, |_| Some(false));
     }
 
-    /// Like `call_all`, and lets them out of the list. With `results`, only those that hold one.
+    /// Like `take_wakers`, and lets them out of the list. With `results`, only those that hold one.
     pub(crate) fn dismiss(&mut self, slot: &mut Slot, results: bool, wakers: &mut Vec<Waker>) {
         self.call(slot, wakers, |refusal| (refusal.has_result || !results).then_some(true));
     }

@@ -17,8 +17,8 @@ mod search;
 mod seat;
 mod shares;
 mod shelves;
+mod starvation;
 mod tree;
-mod waits;
 
 use account::Account;
 pub(crate) use account::AccountKey;
@@ -29,8 +29,8 @@ use oversize::Oversize;
 pub(crate) use search::{Choice, Ground, Search};
 pub(crate) use seat::{Position, Queued, Seat, Seated};
 pub(crate) use shelves::Sort;
+use starvation::Starvation;
 pub(crate) use tree::Tree;
-use waits::Waits;
 
 use super::{Budget, Slice, TickKind};
 use crate::base::collections::{Arena, Gap, Joint, Key};
@@ -38,7 +38,7 @@ use crate::base::{Nanos, Priority};
 
 pub(crate) struct Queues<T> {
     tree: Tree<T>,
-    waits: Waits<T>,
+    starvation: Starvation<T>,
     oversize: Oversize<T>,
     frame: u32,
     /// The first frame that can serve a task that becomes ready now.
@@ -49,8 +49,8 @@ pub(crate) struct Queues<T> {
 
 impl<T> Default for Queues<T> {
     fn default() -> Self {
-        let (tree, waits, oversize) = Default::default();
-        Self { tree, waits, oversize, frame: 0, serving: 1, overdue: None }
+        let (tree, starvation, oversize) = Default::default();
+        Self { tree, starvation, oversize, frame: 0, serving: 1, overdue: None }
     }
 }
 

@@ -23,18 +23,18 @@ pub(crate) enum Came {
 impl<T: Seated> Queues<T> {
     /// Counts this frame for each lane that has work.
     pub(crate) fn count_waits(&mut self, tasks: &Arena<T>) {
-        for lane in self.waits.count_frame(self.tree.occupied()).iter() {
-            if let Some((task, _)) = self.waits.watched(lane)
+        for lane in self.starvation.count_frame(self.tree.occupied()).iter() {
+            if let Some((task, _)) = self.starvation.watched(lane)
                 && self.lane_if_free(tasks, task).map(Lane::waits_as) != Some(lane)
             {
-                self.waits.unwatch(lane, task);
+                self.starvation.unwatch(lane, task);
             }
         }
     }
 
     /// The next lane in line, of those that have waited for so many `frames`.
     pub(crate) fn next_overdue(&mut self, frames: u32) -> Option<Lane> {
-        self.waits.next(frames)
+        self.starvation.next(frames)
     }
 
     /// The `eligible` task that has waited longest in an overdue `lane`. If there is none, the lane is
@@ -46,7 +46,7 @@ impl<T: Seated> Queues<T> {
         eligible: impl Fn(&T) -> bool,
     ) -> Option<Choice<T>> {
         // The watched task stands for its account, and wins a tie.
-        let watched = self.waits.watched(lane).filter(|&(task, _)| {
+        let watched = self.starvation.watched(lane).filter(|&(task, _)| {
             self.lane_if_free(tasks, task).is_some() && eligible(&tasks[task])
         });
         let mut heads = [watched.map(|(task, since)| (self.frame.wrapping_sub(since), task)), None];
@@ -70,10 +70,10 @@ impl<T: Seated> Queues<T> {
             next = to_visit.pop().map(Some);
         }
         let Some((_, task)) = heads[0] else {
-            self.waits.reset(lane);
+            self.starvation.reset(lane);
             return None;
         };
-        self.waits.carry(lane, heads[1].map_or(0, |(frames, _)| frames));
+        self.starvation.carry(lane, heads[1].map_or(0, |(frames, _)| frames));
         let lane = self.position(&tasks[task]).lane()?;
         let ground = self.ground_of(tasks, task, lane);
         Some(Choice { task, lane, ground, grant: Grant::Deadline, allowance: 0 })
@@ -83,34 +83,35 @@ impl<T: Seated> Queues<T> {
     pub(crate) fn grant_overdue(&mut self, tasks: &Arena<T>, choice: &Choice<T>) {
         let account = self.tree.account(tasks[choice.task].seat().account);
         account.rivals[choice.lane.waits_as()].own_turn_in = self.frame;
-        self.overdue = self.waits.room_of(choice.lane, choice.task).map(|room| (choice.lane, room));
+        self.overdue =
+            self.starvation.room_of(choice.lane, choice.task).map(|room| (choice.lane, room));
     }
 
     /// If the overdue step would have fitted after all, it need not have waited, and neither need the next.
     pub(crate) fn end_overdue(&mut self, cost: Nanos) {
         if let Some((lane, _)) = self.overdue.take().filter(|&(_, room)| cost <= room && room > 0) {
-            self.waits.renew(lane);
+            self.starvation.renew(lane);
         }
     }
 
     /// Notes that `task` has not had its step, with `room` left in the tick.
     pub(crate) fn passed_over(&mut self, tasks: &Arena<T>, task: Key<T>, lane: Lane, room: Nanos) {
-        self.waits.passed_over(lane, task, tasks[task].last_frame(), room);
+        self.starvation.passed_over(lane, task, tasks[task].last_frame(), room);
     }
 
     /// Ends the waits of lanes that have no work.
     pub(crate) fn end_idle_waits(&mut self) {
-        self.waits.end_idle(self.tree.occupied());
+        self.starvation.end_idle(self.tree.occupied());
     }
 
     pub(crate) fn is_passing_over(&self, lane: Lane) -> bool {
-        self.waits.watched(lane).is_some()
+        self.starvation.watched(lane).is_some()
     }
 
     /// Notes that a turn from `lane` has got `task` somewhere.
     #[inline(always)]
     pub(crate) fn progressed(&mut self, task: Key<T>, lane: Lane, ground: Ground, came: Came) {
-        if !self.waits.is_settled(lane) {
+        if !self.starvation.is_settled(lane) {
             self.end_wait(task, lane, ground, came);
         }
         self.oversize.note_step();
@@ -125,9 +126,9 @@ impl<T: Seated> Queues<T> {
             Ground::Order | Ground::Forced => came == Came::OutOfTurn,
         };
         if out_of_turn || has_jumped && came != Came::Overdue {
-            self.waits.unwatch(lane, task);
+            self.starvation.unwatch(lane, task);
         } else {
-            self.waits.served(lane, task);
+            self.starvation.served(lane, task);
         }
     }
 }

@@ -32,7 +32,7 @@ impl<T> Default for Wait<T> {
     }
 }
 
-pub(super) struct Waits<T> {
+pub(super) struct Starvation<T> {
     waits: PerLane<Wait<T>>,
     /// The lanes whose wait may be other than a new one.
     in_use: LaneSet,
@@ -41,7 +41,7 @@ pub(super) struct Waits<T> {
     tickets: u64,
 }
 
-impl<T> Default for Waits<T> {
+impl<T> Default for Starvation<T> {
     fn default() -> Self {
         Self {
             waits: PerLane::default(),
@@ -52,7 +52,7 @@ impl<T> Default for Waits<T> {
     }
 }
 
-impl<T> Waits<T> {
+impl<T> Starvation<T> {
     #[inline]
     fn wait(&mut self, lane: Lane) -> &mut Wait<T> {
         self.in_use.insert(lane.waits_as());
@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn overdue_lanes_take_the_step_in_rotation() {
-        let (mut waits, lanes) = (Waits::<()>::default(), [HighRound, NormalFrame, LowRound]);
+        let (mut waits, lanes) = (Starvation::<()>::default(), [HighRound, NormalFrame, LowRound]);
         let mut frame = || {
             waits.count_frame(lanes.into_iter().collect());
             waits.next(1)
@@ -178,7 +178,7 @@ mod tests {
 
     #[test]
     fn only_the_task_that_has_gone_without_for_longest_ends_the_wait() {
-        let (mut waits, b, c) = (Waits::default(), A.next(), A.next().next());
+        let (mut waits, b, c) = (Starvation::default(), A.next(), A.next().next());
         waits.count_frame([LowRound].into_iter().collect());
         for (task, since, room) in [(A, 1, 90), (b, u32::MAX, 10), (c, u32::MAX, 80), (b, 0, 30)] {
             waits.passed_over(LowRound, task, since, room);
@@ -193,7 +193,7 @@ mod tests {
 
     #[test]
     fn a_lane_that_has_emptied_leaves_its_wait_to_its_own_priority_only() {
-        let mut waits = Waits::<()>::default();
+        let mut waits = Starvation::<()>::default();
         [HighWoken, NormalFrame].into_iter().for_each(|lane| waits.renew(lane));
         waits.end_idle([NormalRound, LowRound].into_iter().collect());
         assert_eq!([waits.next(8), waits.next(8)], [Some(NormalRound); 2]);
@@ -203,7 +203,7 @@ mod tests {
 
     #[test]
     fn the_wait_outlives_a_task_that_leaves() {
-        let mut waits = Waits::default();
+        let mut waits = Starvation::default();
         waits.passed_over(LowRound, A, 0, 0);
         waits.renew(LowRound);
         waits.unwatch(LowRound, A);
