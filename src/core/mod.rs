@@ -257,7 +257,7 @@ impl State {
         [start, end, deadline]: [Nanos; 3],
     ) {
         self.open_schedule(kind, (start, end), core.clock.grain());
-        self.tally.open(deadline, core.clock.grain());
+        self.tally.open(deadline, core.clock.grain(), self.turn.number());
     }
 
     /// Ends a tick that took from the start to the end of `span`, and completes its `report`.
@@ -269,7 +269,7 @@ impl State {
         report: FrameReport,
     ) -> FrameReport {
         self.close_schedule(kind, span.1 - span.0);
-        self.tally.close(kind, span, deadline, report)
+        self.tally.close(kind, span, deadline, self.turn.number(), report)
     }
 
     /// Tasks whose future has not been dropped.

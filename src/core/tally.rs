@@ -12,7 +12,8 @@ use crate::report::recorder::{Recorder, What};
 
 #[derive(Default)]
 pub(crate) struct Tally {
-    polls: usize,
+    /// The number of the last turn before the tick.
+    turns_before: u64,
     /// A turn at least this long is the new slowest, or has to be recorded.
     to_beat: Nanos,
 
@@ -27,8 +28,8 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn open(&mut self, deadline: Nanos, grain: Nanos) {
-        (self.polls, self.failures, self.to_beat) = (0, 0, 0);
+    pub(crate) fn open(&mut self, deadline: Nanos, grain: Nanos, turns: u64) {
+        (self.turns_before, self.failures, self.to_beat) = (turns, 0, 0);
         (self.slowest, self.held) = (None, None);
         (self.deadline, self.grain, self.ticks) = (deadline, grain, self.ticks + 1);
     }
@@ -51,10 +52,9 @@ impl Tally {
         self.deadline
     }
 
-    /// Counts a turn of `cost`, and says whether it is one to `look_at`.
+    /// Whether a turn of `cost` is one to `look_at`.
     #[inline]
-    pub(crate) fn count_turn(&mut self, cost: Nanos) -> bool {
-        self.polls += 1;
+    pub(crate) fn is_notable(&self, cost: Nanos) -> bool {
         cost >= self.to_beat
     }
 
@@ -100,11 +100,13 @@ impl Tally {
         kind: TickKind,
         (start, end): (Nanos, Nanos),
         deadline: Nanos,
+        turns: u64,
         report: FrameReport,
     ) -> FrameReport {
         let (frame, deferred) = (report.frame, report.deferred.try_into().unwrap_or(u32::MAX));
         self.recorder.record(start, end, || What::Tick { kind, frame, deadline, deferred });
         let (slowest, held) = (self.slowest.take(), self.held.take());
-        FrameReport { polls: self.polls, failures: self.failures, slowest, held, ..report }
+        let polls = (turns - self.turns_before) as usize;
+        FrameReport { polls, failures: self.failures, slowest, held, ..report }
     }
 }

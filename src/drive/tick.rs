@@ -1,6 +1,7 @@
 //! One tick: its budget, the fixed order at the start of a frame, and the loop that fills the rest.
 
 use std::cell::RefMut;
+use std::mem;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -176,8 +177,8 @@ impl<'a, 'g> Tick<'a, 'g> {
     pub(super) fn work(&mut self) {
         let core = self.core;
         let mut state = core.state();
+        let mut has_chores = false;
         while self.now < self.end {
-            let mut has_chores = false;
             if !state.is_quiet(core) {
                 drop(state);
                 let goes_on = self.attend(&mut has_chores);
@@ -194,7 +195,7 @@ impl<'a, 'g> Tick<'a, 'g> {
                 Pick::Again => self.read_clock(),
                 Pick::Nothing => {
                     drop(state);
-                    let is_done = !self.clean(Urgency::Idle) && !has_chores;
+                    let is_done = !self.clean(Urgency::Idle) && !mem::take(&mut has_chores);
                     state = core.state();
                     if is_done {
                         break;

@@ -98,7 +98,7 @@ impl Core {
 
         let cost = now - turn.start;
 
-        if state.tally.count_turn(cost) {
+        if state.tally.is_notable(cost) {
             let longest = if turn.longest.0 > 0 { turn.longest.1 } else { turn.site };
             state.tally.look_at(slot.name(), &state.sites[longest], turn.start, now);
         }
