@@ -103,8 +103,10 @@ impl State {
             return Pick::Again;
         }
         let entry = slot.entry();
-        let step = self.refusals.head_step(slot).unwrap_or(Step::new(slot.site(), entry));
-        let expected = self.sites.expected(step, slot.recent());
+        let expected = match self.refusals.head_step(slot) {
+            Some(step) => self.sites.ask_class(step, slot.recent()),
+            None => self.sites.expected(Step::new(slot.site(), entry), slot.recent()),
+        };
         let fits = may_start(&schedule.budget, now, expected, choice.grant);
         if !fits || slot.slice().is_spent() && choice.grant != Grant::Cost {
             return self.excuse_or_pass_over(core, &{ choice }, (fits, expected), now);

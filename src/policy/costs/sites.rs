@@ -175,8 +175,9 @@ impl Sites {
         batched.unwrap_or_else(|| self.ask_class(step, recent))
     }
 
+    /// `expected`, without the short cut for tiny steps.
     #[inline(never)]
-    fn ask_class(&mut self, step: Step, recent: &Recent) -> Nanos {
+    pub(crate) fn ask_class(&mut self, step: Step, recent: &Recent) -> Nanos {
         self.classes[step.place as usize].expected(step, recent, self.terms)
     }
 

@@ -98,17 +98,17 @@ impl Lane {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct LaneSet(u16);
+pub(crate) struct LaneSet(u32);
 
 impl LaneSet {
     #[inline]
     pub(super) fn insert(&mut self, lane: Lane) {
-        self.0 |= (1u32 << lane as u32) as u16;
+        self.0 |= 1 << lane as u32;
     }
 
     #[inline]
     pub(super) fn remove(&mut self, lane: Lane) {
-        self.0 &= !(1 << lane as u16);
+        self.0 &= !(1 << lane as u32);
     }
 
     #[inline]
@@ -123,7 +123,7 @@ impl LaneSet {
 
     #[inline]
     pub(super) fn contains(self, lane: Lane) -> bool {
-        u32::from(self.0) >> lane as u32 & 1 != 0
+        self.0 >> lane as u32 & 1 != 0
     }
 
     #[inline]
@@ -138,7 +138,7 @@ impl LaneSet {
 
     /// [`Lane::waits_as`], for each.
     pub(super) fn waits_as(self) -> Self {
-        const NEW: u16 = 0b0100_0100_0100;
+        const NEW: u32 = 0b0100_0100_0100;
         Self(self.0 & !NEW | (self.0 & NEW) << 1)
     }
 
@@ -157,7 +157,7 @@ impl LaneSet {
 impl FromIterator<Lane> for LaneSet {
     #[inline]
     fn from_iter<I: IntoIterator<Item = Lane>>(lanes: I) -> Self {
-        Self(lanes.into_iter().fold(0, |set, lane| set | 1 << lane as u16))
+        Self(lanes.into_iter().fold(0, |set, lane| set | 1 << lane as u32))
     }
 }
 
