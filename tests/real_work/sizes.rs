@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use framewise::{FrameReport, yield_if_needed, yield_sized};
+use framewise::{FrameReport, spawn_blocking, yield_if_needed, yield_sized};
 use futures::future::Either;
 
 use crate::support::*;
@@ -105,4 +105,19 @@ fn a_size_counts_at_a_line_that_also_has_tiny_steps_without_one() {
     });
     assert_eq!(late(&game.frames(110).split_off(10)), 0.0);
     assert!(uploads.get() >= 50, "{uploads:?}");
+}
+
+#[test]
+fn no_size_is_too_large_for_a_flush() {
+    let mut game = Game::new();
+    let clock = game.clock.clone();
+    let task = game.spawn(async move {
+        for size in [0, usize::MAX] {
+            spawn_blocking(|| ()).await;
+            yield_sized(size).await;
+            clock.advance(us(10));
+        }
+    });
+    let deadline = game.clock.now() + Duration::from_secs(60);
+    assert!(game.flush_until(deadline) && task.is_finished());
 }

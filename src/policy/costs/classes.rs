@@ -45,7 +45,8 @@ impl Classes {
         let pooled = self.get(POOLED).map(|pooled| pooled.room(terms));
         let in_proportion = |class: &mut Class| {
             let growth = if step.is_sized() { step.size / class.largest_size() } else { 1.0 };
-            (class.room(terms) as f64 * f64::from(growth.max(1.0))) as Nanos
+            // Like any cost, it is a few seconds at most, so that it fits a tick with no deadline.
+            Nanos::from((class.room(terms) as f64 * f64::from(growth.max(1.0))) as u32)
         };
         if let Some(class) = self.get(band) {
             let feared = if class.is_mature() { 0 } else { class.worst_case() };
