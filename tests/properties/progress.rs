@@ -63,6 +63,9 @@ struct Watch {
     stall: Stall,
     moved: bool,
     is_timeout: bool,
+    /// For a replacement, the cancelled jobs that were to run in a tick. Each may be dropped ahead of
+    /// it as a task is, in a frame of its own.
+    unseen_drops: u32,
     /// A job that has had a turn, which it pays for as a task does.
     is_begun_job: bool,
     /// The shared future that it is part of. It may be in line in any of that one's awaiters.
@@ -151,9 +154,15 @@ impl Model {
             Kind::Resume | Kind::Flush => return,
         };
         let mut due = self.due();
+        // A task with an endless slice keeps the others of its priority waiting while it is ready.
+        let is_hog = |task: usize| self.tasks[task].slice == Duration::MAX;
+        let hogs = due.iter().filter(|due| is_hog(due.task));
+        let hogged = Vec::from_iter(hogs.filter_map(|due| self.rank(due.task)));
+        let is_kept_waiting =
+            |task| !is_hog(task) && self.rank(task).is_some_and(|rank| hogged.contains(&rank));
         due.retain(|due| match due.wait.ready {
             Ready::Phase(..) => true,
-            _ => phase.is_none() && !self.is_capped(due.task),
+            _ => phase.is_none() && !self.is_capped(due.task) && !is_kept_waiting(due.task),
         });
         let waits = due.iter().map(|&Due { stamp, task, .. }| Subject::Wait { stamp, task });
         let jobs = (0..self.jobs.len()).filter(|&job| phase.is_none() && self.job_is_due(job));
@@ -173,6 +182,12 @@ impl Model {
                 began,
                 phase,
                 is_timeout: wait.is_some_and(|wait| matches!(wait.ready, Ready::TimedOut(_))),
+                unseen_drops: match wait.map(|wait| wait.ready) {
+                    Some(Ready::Cleared(_)) if !self.external_pool => {
+                        self.jobs.iter().filter(|job| job.cancelled && job.runs == 0).count() as u32
+                    }
+                    _ => 0,
+                },
                 is_begun_job: matches!(subject, Subject::Job(job) if self.jobs[job].has_begun),
                 shared: wait.map(|wait| wait.owner).filter(|it| matches!(it, Owner::Shared(_))),
                 ..Watch::default()
@@ -388,6 +403,7 @@ impl Model {
         let patience = self.patience();
         let (mut starved, mut watches) = (None, mem::take(&mut self.watches.each));
         for (&subject, watch) in watches.iter_mut().filter(|(_, watch)| watch.phase == phase) {
+            let patience = patience + watch.unseen_drops;
             if !watch.moved && !watch.stall.goes_on(patience) {
                 continue;
             }
