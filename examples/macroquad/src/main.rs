@@ -55,9 +55,6 @@ async fn main() {
     let mut budgeted = true;
     let mut save: Option<Job<()>> = None;
     while !is_quit_requested() {
-        if ON_DESKTOP && is_key_pressed(KeyCode::Escape) {
-            miniquad::window::request_quit(); // as the window's close button does
-        }
         if is_key_pressed(KeyCode::B) {
             budgeted = !budgeted;
             info!("turned the budget {}", if budgeted { "on" } else { "off" });
@@ -83,6 +80,10 @@ async fn main() {
                 info!("saved screenshot.png");
             };
             save = Some(executor.spawn_blocking(write).must_finish());
+        }
+        // Not `request_quit`, which X11 notices only with its next event.
+        if ON_DESKTOP && is_key_pressed(KeyCode::Escape) {
+            break;
         }
         // This await is macroquad's own. Inside a framewise task, use `yield_frame`.
         next_frame().await;
