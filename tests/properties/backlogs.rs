@@ -237,8 +237,7 @@ fn backlog() -> impl Strategy<Value = Backlog> {
         (40..400_u64).prop_map(|cost| Law::Uniform(cost, cost)),
         (40..200_u64).prop_map(Law::Exponential),
     ];
-    // Each is more than a frame's work.
-    (work, 60..400_usize, law, 0..20_usize).prop_map(|(work, tasks, law, arrives)| Backlog {
+    (work, 1..400_usize, law, 0..20_usize).prop_map(|(work, tasks, law, arrives)| Backlog {
         work,
         tasks,
         law,

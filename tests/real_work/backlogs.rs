@@ -92,6 +92,27 @@ fn a_script_on_a_timer_keeps_its_frames_beside_too_many_systems_and_sleepers() {
 }
 
 #[test]
+fn a_script_keeps_its_frames_beside_systems_that_just_fit_and_two_backlogs() {
+    let (mut game, passes) = (Game::new(), Counter::default());
+    (0..8).for_each(|_| drop(game.per_frame(&game.spawner(), us(220))));
+    for _ in 0..200 {
+        let (large, small) = (game.clock.clone(), game.clock.clone());
+        game.spawn(async move { large.advance(us(380)) }).detach();
+        game.spawn(async move { small.advance(us(150)) }).detach();
+    }
+    let (clock, count) = (game.clock.clone(), passes.clone());
+    let _script = game.spawn(async move {
+        loop {
+            sleep(ms(8)).await;
+            clock.advance(us(90));
+            count.add();
+        }
+    });
+    game.frames(20);
+    assert_eq!(longest_freeze(&mut game, 50, &passes, || ()), 0);
+}
+
+#[test]
 fn a_new_task_starts_soon_beside_too_many_systems_and_a_backlog_of_new_tasks() {
     let mut game = Game::new();
     (0..20).for_each(|_| drop(game.per_frame(&game.spawner(), us(400))));

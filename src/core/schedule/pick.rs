@@ -68,6 +68,12 @@ impl State {
             Search::Nothing => return Pick::Nothing,
         };
         if self.schedule.may_sort(choice.grant)
+            && let Some(lane) = self.schedule.queues.overtaken(&self.tasks, choice)
+        {
+            self.sort_backlog(core, (choice.task, lane), now);
+            return Pick::Again;
+        }
+        if self.schedule.may_sort(choice.grant)
             && let Some(ahead) = self.schedule.queues.ahead_of_backlog(&self.tasks, choice)
         {
             if !self.tasks[ahead.task].seat().is_shelved() {

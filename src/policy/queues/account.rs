@@ -8,7 +8,7 @@ use super::lane::{LaneSet, PerLane};
 use super::precedence::Precedence;
 use super::queue::Queue;
 use super::shares::{Cap, Floor, Hiccups};
-use crate::base::collections::Key;
+use crate::base::collections::{Arena, Key};
 use crate::base::{NEVER, Nanos};
 use crate::policy::{Lane, Slice};
 
@@ -69,6 +69,8 @@ pub(super) struct Listed {
     pub(super) to_restore: bool,
     /// The lanes in which tasks of its own may wait for the next frame.
     pub(super) awaiting_frame: LaneSet,
+    /// The lanes that may have shelves.
+    pub(super) shelved: LaneSet,
 }
 
 pub(crate) struct Account<T> {
@@ -141,6 +143,15 @@ impl<T: Seated> Account<T> {
             return (first, NEVER);
         }
         self.precedence.ahead_of(first, self.open).unwrap_or((first, NEVER))
+    }
+
+    /// Begins a tick for the `occupied` lanes, and for those whose shelves have emptied. Otherwise a
+    /// small flow's turns would add up over the ticks, until it counted as a backlog.
+    #[inline]
+    pub(super) fn restore(&mut self, tasks: &mut Arena<T>, occupied: LaneSet) {
+        let shelved = self.listed.shelved;
+        occupied.union(shelved).iter().for_each(|lane| self.queues[lane].restore(tasks));
+        self.listed.shelved = shelved.intersection(occupied);
     }
 
     /// Ends a tick that was `length` long.

@@ -117,6 +117,11 @@ impl LaneSet {
     }
 
     #[inline]
+    pub(super) fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    #[inline]
     pub(super) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

@@ -159,6 +159,7 @@ impl<T: Seated> Queues<T> {
         seat.position = Position::Ready(lane);
         let account = seat.account;
         self.tree.queue(account, lane).shelve(tasks, key, sort, fits);
+        self.tree.account(account).listed.shelved.insert(lane);
         self.tree.list_to_restore(account);
     }
 

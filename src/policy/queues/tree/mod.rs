@@ -276,7 +276,7 @@ impl<T: Seated> Tree<T> {
         keys.retain(|&key| !self.restore(tasks, key));
         self.to_restore = keys;
         (self.root.open, self.root.closed) = (self.root.occupied(), LaneSet::default());
-        self.root.open.iter().for_each(|lane| self.root.queues[lane].restore(tasks));
+        self.root.restore(tasks, self.root.open);
     }
 
     /// Offers an account's tasks again, unless it is in debt. Says whether it did.
@@ -287,10 +287,8 @@ impl<T: Seated> Tree<T> {
             return false;
         }
         account.listed.to_restore = false;
-        for lane in lanes.iter() {
-            self.queue(Some(key), lane).restore(tasks);
-            self.offer_upward(key, lane, 0);
-        }
+        account.restore(tasks, lanes);
+        lanes.iter().for_each(|lane| self.offer_upward(key, lane, 0));
         true
     }
 
