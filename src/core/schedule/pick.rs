@@ -67,8 +67,8 @@ impl State {
             Search::Again => return Pick::Again,
             Search::Nothing => return Pick::Nothing,
         };
-        if self.schedule.may_sort(choice.grant)
-            && let Some(lane) = self.schedule.queues.overtaken(&self.tasks, choice)
+        if let Some(lane) = self.schedule.queues.overtaken(&self.tasks, choice)
+            && self.schedule.may_sort(choice.grant)
         {
             self.sort_backlog(core, (choice.task, lane), now);
             return Pick::Again;

@@ -131,7 +131,7 @@ impl<T: Seated> Account<T> {
 
     #[inline]
     pub(super) fn close_if_empty(&mut self, lane: Lane) {
-        if self.len(lane) == 0 {
+        if self.queues[lane].len() == 0 && self.rivals[lane].below == 0 {
             self.open.remove(lane);
         }
     }

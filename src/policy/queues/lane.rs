@@ -92,6 +92,12 @@ impl Lane {
         Self::ALL[self as usize ^ (self as usize >> 1 & 1)]
     }
 
+    /// The lanes of its priority that are served before it.
+    #[inline]
+    pub(super) fn earlier(self) -> LaneSet {
+        LaneSet((1 << self as u32) - (1 << (self as u32 & !3)))
+    }
+
     pub(super) fn with_same_wait(self) -> LaneSet {
         [self, self.sharing_wait()].into_iter().collect()
     }

@@ -84,10 +84,9 @@ impl<T: Seated> Queues<T> {
 
     /// A lane to sort because `choice` goes ahead of it, on credit. What fitted in the last tick may
     /// not fit in the rest of this one, and it is a backlog that should wait, not whatever is last.
+    #[inline]
     pub(crate) fn overtaken(&mut self, tasks: &Arena<T>, choice: Choice<T>) -> Option<Lane> {
-        let lanes = [Reason::Frame, Reason::Woken, Reason::New, Reason::Round]
-            .map(|reason| Lane::new(choice.lane.priority(), reason));
-        let mut earlier = lanes.into_iter().take_while(|&lane| lane != choice.lane);
+        let mut earlier = self.tree.open_lanes().intersection(choice.lane.earlier()).iter();
         earlier.find(|&lane| self.next_to_sort(&tasks[choice.task], lane).is_some())
     }
 

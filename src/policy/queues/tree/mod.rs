@@ -152,6 +152,11 @@ impl<T: Seated> Tree<T> {
         self.count > 0
     }
 
+    #[inline]
+    pub(super) fn open_lanes(&self) -> LaneSet {
+        self.root.open
+    }
+
     pub(super) fn best_lane(&self) -> Option<Lane> {
         self.root.open.first()
     }
