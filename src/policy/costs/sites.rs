@@ -270,3 +270,6 @@ impl Index<SiteKey> for Sites {
         &self.sites[site.index() - 1]
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -124,3 +124,57 @@ impl<T> Oversize<T> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Lane::*;
+    use super::*;
+
+    const A: Key<()> = Key::FIRST;
+
+    fn frame() -> Oversize<()> {
+        let mut oversize = Oversize::default();
+        oversize.begin_tick(TickKind::Frame, 2_000);
+        oversize
+    }
+
+    #[test]
+    fn a_flush_or_a_frame_with_no_deadline_is_no_room_to_wait_for() {
+        for (kind, length) in [(TickKind::Flush, 50_000), (TickKind::Frame, NEVER)] {
+            let mut oversize = frame();
+            oversize.begin_tick(kind, length);
+            oversize.begin_tick(TickKind::Frame, 2_000);
+            assert_eq!(oversize.scale(), 2_000, "{kind:?}");
+        }
+    }
+
+    #[test]
+    fn a_step_that_a_tick_could_hold_is_excused_only_if_that_is_eager_and_idle() {
+        let mut oversize = frame();
+        assert!(!oversize.excuses_alone(1_500, 0) && oversize.excuses_alone(2_500, 0));
+        oversize.make_eager();
+        assert!(oversize.excuses_alone(1_500, 0));
+        oversize.note_step();
+        assert!(!oversize.excuses_alone(1_500, 0) && !oversize.excuses_alone(2_500, 0));
+    }
+
+    #[test]
+    fn a_tick_runs_one_such_step_and_that_is_the_first_of_the_best_priority() {
+        let (mut oversize, b, c) = (frame(), A.next(), A.next().next());
+        for (task, lane) in [(A, LowNew), (b, NormalNew), (c, NormalNew), (A, LowNew)] {
+            oversize.note_held(task, lane, 2_500, 0);
+        }
+        assert_eq!(oversize.take(0, None), Some((b, NormalNew)));
+        oversize.note_held(c, NormalNew, 2_500, 0);
+        assert_eq!(oversize.take(0, None), None);
+    }
+
+    #[test]
+    fn a_step_that_would_fit_an_empty_frame_does_not_follow_other_work() {
+        let mut oversize = frame();
+        oversize.note_held(A, NormalNew, 1_990, 20);
+        assert!(oversize.has_task());
+        oversize.note_step();
+        assert_eq!(oversize.take(100, None), None);
+    }
+}
