@@ -108,3 +108,16 @@ fn a_destructor_counts_toward_the_step_that_others_are_judged_by() {
     let moves = [&[Spawn(costly), FRAME, held_for_its_line][..], &others, &[FRAME]].concat();
     is_allowed(program(moves, Ending::Quit));
 }
+
+#[test]
+fn a_grinder_has_turns_between_the_steps_of_a_new_task_with_an_endless_slice() {
+    let endless = |script: Script| TaskSpec { slice: Some(u64::MAX), ..task(Normal, script) };
+    let child = Op::AwaitTask(task(Normal, [once(UntilSignal(0))]).into(), 0);
+    let work = Op::Steps(YieldIfNeeded, Costs::Steady(100), 3);
+    let behind = endless(vec![work, Op::Expedite(vec![child])]);
+    let steps = Op::Steps(UntilSignal(0), Costs::Steady(0), 4);
+    let ahead = TaskSpec { group: Some(0), ..endless(vec![steps]) };
+    let long_frame = Move::Frame { budget: 20_000, delta_ms: 16 };
+    let moves = [Spawn(behind), Move::Act(Act::Pause(0)), Spawn(ahead), long_frame];
+    is_allowed(program(moves, finish_beside(0, Normal, (YieldIfNeeded, 900))));
+}

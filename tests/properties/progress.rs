@@ -390,6 +390,13 @@ impl Model {
                 let had = watch.others.entry((m.tasks[task].family, m.watches.lane)).or_default();
                 had.turns = 0;
                 watch.moved |= had.time < time;
+                // A new or woken task with an endless slice keeps its place for all its steps. It cannot
+                // shut out those that grind, so they may have a round between any two.
+                if m.tasks[task].slice == Duration::MAX {
+                    watch.others.retain(|&(family, lane), _| {
+                        lane == Lane::Waiting || family == m.tasks[task].family
+                    });
+                }
             }
         });
     }
