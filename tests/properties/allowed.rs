@@ -121,3 +121,10 @@ fn a_grinder_has_turns_between_the_steps_of_a_new_task_with_an_endless_slice() {
     let moves = [Spawn(behind), Move::Act(Act::Pause(0)), Spawn(ahead), long_frame];
     is_allowed(program(moves, finish_beside(0, Normal, (YieldIfNeeded, 900))));
 }
+
+#[test]
+fn a_wrapper_that_skips_the_turn_of_a_refused_condition_asks_for_another() {
+    let skipping = Op::Skipping(0b111_1101, vec![once(UntilSignal(0))]);
+    let past_its_slice = TaskSpec { overhead: 400, ..task(Normal, [Op::Expedite(vec![skipping])]) };
+    is_allowed(program([Spawn(past_its_slice), FRAME], Ending::Quit));
+}

@@ -123,12 +123,11 @@ impl Branch {
     }
 
     fn may_be_woken(&self, m: &Model, task: usize) -> bool {
-        // These check the budget before they wait, and a set's branch is woken when its time has come.
-        let is_in_a_set = m.sets.contains(&self.owner);
+        // These check the budget before they wait. If that refuses them, their task's next turn is
+        // their wake, and a wrapper that skips it has to ask for another, as on any executor.
         let checks_first = |ready| matches!(ready, Ready::Signalled(..) | Ready::SeenSignalled(..));
         let mut its_waits = m.waits.values().filter(|wait| wait.owner == self.owner);
-        its_waits
-            .any(|wait| m.is_ready(task, wait.ready) || is_in_a_set && checks_first(wait.ready))
+        its_waits.any(|wait| m.is_ready(task, wait.ready) || checks_first(wait.ready))
     }
 
     async fn op(&self, op: &Op) {
