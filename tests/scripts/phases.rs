@@ -356,3 +356,22 @@ fn a_wait_inside_a_shared_future_outlives_the_task_that_began_it() {
     game.run_phase(&physics, deadline);
     assert_eq!(second.try_take().map(Result::ok), Some(Some(1)));
 }
+
+#[test]
+fn an_overdue_step_that_would_have_fitted_is_not_followed_by_another_once_nobody_is_left() {
+    let (mut game, phase) = (Game::with(|builder| builder.overdue_after(2)), Phase::new());
+    let (clock, step, counts) = (game.clock.clone(), phase.clone(), Log::default());
+    let log = counts.clone();
+    let _script = game.spawn(async move {
+        clock.advance(us(900));
+        loop {
+            log.push(step.wait().await);
+        }
+    });
+    run(&mut game, &phase, ms(20));
+    game.frame();
+    for budget in [1, 0, 0, 0, 0, 0] {
+        run(&mut game, &phase, us(budget));
+    }
+    assert_eq!(counts.take(), [3, 3]);
+}

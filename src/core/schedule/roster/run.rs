@@ -42,6 +42,10 @@ impl Run<'_> {
     pub(crate) fn end(self, length: Nanos, elapsed: Nanos) -> usize {
         let waiters = &mut *self.0.0.borrow_mut();
         waiters.queues.end_tick(TickKind::Frame, length, elapsed);
+        // Those that were put off are in no lane until the next run, but they are still waiting.
+        if waiters.put_off == 0 {
+            waiters.queues.end_idle_waits();
+        }
         waiters.queues.len() + waiters.put_off + usize::from(!waiters.parked[1].is_empty())
     }
 }
