@@ -10,7 +10,8 @@ use crate::base::name::Name;
 use crate::base::{Nanos, Priority};
 use crate::core::groups::node::GroupNode;
 use crate::core::tasks::followers::{Follow, FollowerKey};
-use crate::core::tasks::slot::{Options, Slot, TaskRef};
+use crate::core::tasks::options::Options;
+use crate::core::tasks::slot::{Slot, TaskRef};
 use crate::time::clock::nanos;
 use crate::time::game_time::GameTime;
 

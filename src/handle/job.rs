@@ -10,7 +10,7 @@ use futures::future::FusedFuture;
 
 use crate::base::{Line, Priority};
 use crate::core::jobs::table::{JobKey, JobSlot};
-use crate::core::tasks::slot::Options;
+use crate::core::tasks::options::Options;
 use crate::core::turn::gate::{Cause, Gate};
 use crate::core::{Core, current};
 use crate::pool::work::{Start, Work};

@@ -17,7 +17,8 @@ use crate::base::Priority;
 use crate::base::error::{TaskError, dispose};
 use crate::base::inbox::Inbox;
 use crate::base::name::Name;
-use crate::core::tasks::slot::{Options, TaskRef};
+use crate::core::tasks::options::Options;
+use crate::core::tasks::slot::TaskRef;
 use crate::core::{Core, Message};
 
 /// Starts tasks on the executor's thread from any thread. It is `Send`, `Sync` and cheap to clone.

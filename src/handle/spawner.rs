@@ -13,7 +13,7 @@ use super::{Group, Job, Task};
 use crate::base::label::Label;
 use crate::base::name::Name;
 use crate::base::{Line, Priority};
-use crate::core::tasks::slot::Options;
+use crate::core::tasks::options::Options;
 use crate::core::{Core, current};
 use crate::policy::Slice;
 use crate::pool::work::{Async, Blocking};

@@ -13,7 +13,8 @@ use crate::base::error::{TaskError, catch, dispose};
 use crate::base::{Line, Priority};
 use crate::core::schedule::Predecessor;
 use crate::core::tasks::cell::Outlet;
-use crate::core::tasks::slot::{Options, TaskKey, TaskRef};
+use crate::core::tasks::options::Options;
+use crate::core::tasks::slot::{TaskKey, TaskRef};
 use crate::core::turn::gate::{Cause, Gate};
 use crate::core::{Core, current};
 

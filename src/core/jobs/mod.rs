@@ -14,7 +14,7 @@ use super::{Core, Service, State, current};
 use crate::base::error::{Payload, TaskError, dispose};
 use crate::base::{Line, NEVER};
 use crate::core::jobs::table::{Guards, Identity, JobKey, JobResult, JobSlot};
-use crate::core::tasks::slot::Options;
+use crate::core::tasks::options::Options;
 use crate::core::turn::gate::wake;
 use crate::policy::Slice;
 use crate::pool::interest::Interest;

@@ -7,7 +7,8 @@ use std::task::{Poll, Waker};
 
 use crate::base::Line;
 use crate::core::jobs::table::{JobKey, JobSlot};
-use crate::core::tasks::slot::{Options, TaskKey};
+use crate::core::tasks::options::Options;
+use crate::core::tasks::slot::TaskKey;
 use crate::core::{Core, current};
 use crate::pool::desk::finish_here;
 use crate::pool::work::{Rest, Work};

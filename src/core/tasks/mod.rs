@@ -4,5 +4,6 @@ pub(crate) mod cell;
 pub(crate) mod followers;
 mod life;
 mod listing;
+pub(crate) mod options;
 pub(crate) mod slot;
 pub(crate) mod supervised;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::cell::{TaskCell, Turned};
 use super::followers::FollowingKey;
+use super::options::Options;
 use crate::base::collections::{Arena, Key, Links, List, linked};
 use crate::base::label::Label;
 use crate::base::name::Name;
@@ -22,29 +23,6 @@ pub(crate) type TaskKey = Key<Slot>;
 pub(crate) struct TaskRef {
     pub(crate) serial: u64,
     pub(crate) key: TaskKey,
-}
-
-/// How to spawn a task or a job.
-#[derive(Clone)]
-pub(crate) struct Options {
-    pub(crate) name: Name,
-    pub(crate) label: Option<Label>,
-    pub(crate) priority: Priority,
-    pub(crate) slice: Slice,
-    pub(crate) group: Rc<GroupNode>,
-}
-
-impl Options {
-    pub(crate) fn defaults(root: &Rc<GroupNode>) -> Self {
-        let slice = Slice::new(Slice::DEFAULT);
-        Self {
-            name: Name::default(),
-            label: None,
-            priority: Priority::Normal,
-            slice,
-            group: root.clone(),
-        }
-    }
 }
 
 /// ```text
