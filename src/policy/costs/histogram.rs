@@ -3,31 +3,43 @@
 /// The bucket of a cost. The first eight divide 512 ns evenly.
 #[inline]
 pub(super) fn bucket_of(cost: u32) -> u32 {
-    let shift = (cost | 256).ilog2() - 2;
+    let shift = width_bits(cost);
     (shift - 6) * 4 + (cost >> shift)
 }
 
-#[derive(Clone, Copy)]
+/// The logarithm of the width of a cost's bucket.
+#[inline]
+fn width_bits(cost: u32) -> u32 {
+    (cost | 256).ilog2() - 2
+}
+
+#[derive(Clone, Copy, Default)]
 pub(super) struct Bucket {
     pub(super) count: u32,
     /// So a steady cost is known exactly.
     pub(super) largest: u32,
-    least: u32,
-}
-
-impl Default for Bucket {
-    fn default() -> Self {
-        Self { count: 0, largest: 0, least: u32::MAX }
-    }
+    total: u64,
 }
 
 impl Bucket {
-    /// Its costs as a few evenly spread ones, largest first, each with its part of the count.
+    fn mean(self) -> u32 {
+        self.total.checked_div(self.count.into()).map_or(0, |it| it.min(self.largest.into()) as u32)
+    }
+
+    /// Its costs as a few that are spread evenly around their mean, largest first, each with its part
+    /// of the count. So costs that pile up at a cap are not taken for smaller ones.
     pub(super) fn spread(self) -> impl Iterator<Item = (u32, f64)> {
         const PARTS: u32 = 4;
-        let (gap, count) =
-            ((self.largest - self.least) / PARTS, f64::from(self.count) / f64::from(PARTS));
+        let above_floor = self.largest % (1 << width_bits(self.largest));
+        let gap = (2 * (self.largest - self.mean())).min(above_floor) / PARTS;
+        let count = f64::from(self.count) / f64::from(PARTS);
         (0..PARTS).map(move |part| (self.largest - part * gap, count))
+    }
+
+    /// So many of its costs, none of which is above `limit`.
+    fn cut_to(self, count: u32, limit: u32) -> Self {
+        let total = u64::from(self.mean().min(limit)) * u64::from(count);
+        if count == 0 { Self::default() } else { Self { count, largest: limit, total } }
     }
 }
 
@@ -47,7 +59,8 @@ impl Histogram {
             None => self.widen(number),
         };
         bucket.count = bucket.count.saturating_add(count);
-        (bucket.least, bucket.largest) = (bucket.least.min(cost), bucket.largest.max(cost));
+        bucket.total = bucket.total.wrapping_add(u64::from(cost) * u64::from(count));
+        bucket.largest = bucket.largest.max(cost);
     }
 
     #[cold]
@@ -89,10 +102,7 @@ impl Histogram {
 
     pub(super) fn halve(&mut self) {
         for bucket in &mut self.buckets {
-            bucket.count /= 2;
-            if bucket.count == 0 {
-                *bucket = Bucket::default();
-            }
+            *bucket = bucket.cut_to(bucket.count / 2, bucket.largest);
         }
     }
 
@@ -101,11 +111,7 @@ impl Histogram {
         for bucket in self.buckets.iter_mut().filter(|it| it.largest > kept && it.largest <= limit)
         {
             let is_shared = bucket_of(bucket.largest) == bucket_of(kept);
-            *bucket = if is_shared {
-                Bucket { largest: kept, least: bucket.least.min(kept), ..*bucket }
-            } else {
-                Bucket::default()
-            };
+            *bucket = bucket.cut_to(if is_shared { bucket.count } else { 0 }, kept);
         }
     }
 }

@@ -54,7 +54,12 @@ fn the_time_beyond_the_room_is_under_a_third_of_the_miss_rate() {
 #[test]
 fn costs_that_are_spread_over_a_bucket_do_not_all_count_as_its_largest() {
     let mix = [(1_000, 10), (920, 90)];
-    assert_eq!([0.0, 0.03, 0.06].map(|rate| room_for(&mix, rate)), [1_000, 980, 960]);
+    assert_eq!([0.0, 0.03, 0.06].map(|rate| room_for(&mix, rate)), [1_000, 979, 958]);
+}
+
+#[test]
+fn costs_that_pile_up_at_a_cap_count_as_the_cap() {
+    assert_eq!(room_for(&[(1_000, 150), (920, 10), (180, 10_000)], 0.002), 1_000);
 }
 
 #[test]
