@@ -159,8 +159,11 @@ impl Class {
             self.costs.iter().filter(|it| Nanos::from(it.largest) <= scale).peekable();
         let total: u64 =
             buckets.clone().map(|it| u64::from(it.largest) * u64::from(it.count)).sum();
-        // A cost that has been seen only once may have been a hiccup.
-        let hiccup = buckets.next_if(|it| it.count == 1).map(|it| it.largest);
+        // A cost that has been seen only once may have been a hiccup, unless the others vary widely.
+        let second = buckets.clone().nth(1).map_or(0, |it| it.largest);
+        let spread = second.saturating_sub(self.costs.median());
+        let is_hiccup = |it: &Bucket| it.count == 1 && it.largest - second > spread / 2;
+        let hiccup = buckets.next_if(is_hiccup).map(|it| it.largest);
         let Some(largest) = buckets.peek().map(|it| it.largest) else {
             return hiccup.unwrap_or(0).into();
         };

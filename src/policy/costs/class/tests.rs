@@ -44,6 +44,12 @@ fn one_hiccup_is_ignored_unless_it_is_nearly_free_and_two_are_planned_for() {
 }
 
 #[test]
+fn one_large_cost_is_no_hiccup_where_the_others_vary_widely() {
+    let mixes = [550, 551].map(|large| [(large, 1), (400, 2), (100, 20)]);
+    assert_eq!(mixes.map(|mix| room_for(&mix, 0.01)), [550, 400]);
+}
+
+#[test]
 fn the_time_beyond_the_room_is_under_a_third_of_the_miss_rate() {
     // Of 100 ms, 1 ms lies beyond 400 µs and 2.6 ms beyond 200 µs.
     let mix = [(900, 2), (400, 6), (200, 4), (50, 1_900)];
