@@ -356,3 +356,45 @@ fn a_small_step_that_is_sometimes_larger_is_planned_for() {
     assert_eq!(late(&reports), 0.0);
     assert!(used(&reports) >= 0.99, "{}", used(&reports));
 }
+
+/// Spawns a loop whose first steps have these costs, and all later ones the last. All are of one kind.
+fn changing(game: &Game, priority: Priority, micros: &'static [u64]) -> Counter {
+    let (clock, steps) = (game.clock.clone(), Counter::default());
+    let count = steps.clone();
+    let work = async move {
+        loop {
+            yield_if_needed().await;
+            clock.advance(us(micros[count.get().min(micros.len() - 1)]));
+            count.add();
+        }
+    };
+    game.at(priority).spawn(work).detach();
+    steps
+}
+
+/// The steps that a task takes in the five frames after it has had its `first` ones.
+fn steps_after(game: &mut Game, steps: &Counter, first: usize) -> usize {
+    game.frames_until(100, || steps.get() >= first);
+    let before = steps.get();
+    game.frames(5);
+    steps.get() - before
+}
+
+#[test]
+fn one_large_step_does_not_keep_a_young_class_out_of_gaps_for_long() {
+    let mut game = Game::new();
+    game.per_frame(&game.at(Priority::High), us(100));
+    changing(&game, Priority::Low, &[400]);
+    changing(&game, Priority::Normal, &[100, 753]);
+    let small = changing(&game, Priority::Low, &[100]);
+    assert!(steps_after(&mut game, &small, 4) >= 10);
+}
+
+#[test]
+fn a_task_that_has_become_small_soon_uses_the_gaps_beside_large_ones_from_its_line() {
+    let mut game = Game::new();
+    game.per_frame(&game.at(Priority::High), us(1_080));
+    let small = changing(&game, Priority::Normal, &[500, 500, 500, 500, 500, 50]);
+    changing(&game, Priority::Normal, &[1_100]);
+    assert!(steps_after(&mut game, &small, 6) >= 50);
+}

@@ -181,6 +181,14 @@ struct Worker {
     after: u64,
 }
 
+impl Worker {
+    /// Whether its costs are within an octave of `other`'s, or have risen from there or below.
+    fn has_been_like(&self, other: &Self) -> bool {
+        let first = if self.before.1 > 0 { self.before.0.min(self.after) } else { self.after };
+        first < 2 * other.after
+    }
+}
+
 #[test]
 fn frames_do_not_stay_idle_beside_work_whose_recent_steps_would_have_fitted() {
     /// How many of a task's steps count as recent, and how many idle frames in a row as long.
@@ -218,13 +226,16 @@ fn frames_do_not_stay_idle_beside_work_whose_recent_steps_would_have_fitted() {
             let left = BUDGET.saturating_sub(game.frame().elapsed);
             for (worker, (recent, steps, idle)) in workers.iter().zip(&mut records) {
                 let (stepped, all) = (steps.take() > 0, recent.borrow());
-                // A task that is getting on may plan for a long step for longer: it only loses a gap.
+                // A task that is getting on only loses a gap. So it may plan for a long step for longer,
+                // and for those of the tasks that it shares an estimate with.
                 let count =
                     if stepped { MEMORY.div_duration_f64(us(worker.after)) as usize } else { 0 };
-                let most = all.iter().rev().take(count.max(RECENT)).max();
+                let own = all.iter().rev().take(count.max(RECENT)).copied();
+                let alike = workers.iter().filter(|other| stepped && other.has_been_like(worker));
+                let most = own.chain(alike.map(|other| us(other.after))).max();
                 // An estimate has a margin where costs vary.
                 // And it is that of the task's type until the task has taken two steps itself.
-                let fits = all.len() >= 2 && most.is_some_and(|&most| most * 9 / 8 < left);
+                let fits = all.len() >= 2 && most.is_some_and(|most| most * 9 / 8 < left);
                 *idle = if fits && !(stepped && worker.once_a_frame) { *idle + 1 } else { 0 };
                 ensure!(*idle <= LONG, "{worker:?} waits in frame {frame}, with {left:?} to spare");
             }

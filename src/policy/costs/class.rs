@@ -11,6 +11,8 @@ use crate::base::Nanos;
 
 /// With fewer samples than this, a class cannot be relied on alone.
 const MATURE: u32 = 16;
+/// Beside so many others, a single large cost is no reason to fear more.
+const OUTVOTES_ONE: u32 = 3;
 
 /// Counts are halved after this much work.
 const HALF_LIFE: Nanos = 400_000_000;
@@ -67,7 +69,9 @@ impl Class {
 
     /// The most that a class with few samples has to fear: steps that are alike are believed soon.
     pub(super) fn worst_case(&self) -> Nanos {
-        let [largest, least] = [0, u64::MAX].map(|rank| Nanos::from(self.costs.below_top(rank)));
+        let hiccups = u64::from(self.samples > OUTVOTES_ONE);
+        let [largest, least] =
+            [hiccups, u64::MAX].map(|rank| Nanos::from(self.costs.below_top(rank)));
         largest + 4 * if self.samples == 1 { largest } else { largest - least }
     }
 

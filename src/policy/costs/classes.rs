@@ -7,7 +7,11 @@ use super::class::Class;
 use super::histogram::Histogram;
 use super::site::{POOLED, SIZED};
 use super::{Counts, Recent, Step, Terms};
-use crate::base::Nanos;
+use crate::base::{NEVER, Nanos};
+
+/// A task that has taken two steps at a site fears the others' there up to so many times its last. With
+/// no limit, large ones would keep a small one from the steps that show it to be small.
+const MOST_BORROWED: Nanos = 4;
 
 /// The steps that begin at one site in one way.
 #[derive(Clone, Default)]
@@ -42,7 +46,9 @@ impl Classes {
     #[inline(never)]
     fn guess(&mut self, step: Step, recent: &Recent, terms: Terms) -> Nanos {
         let band = step.band(recent);
-        let pooled = self.get(POOLED).map(|pooled| pooled.room(terms));
+        let has_been_here = !step.is_sized() && recent.steady_at(step.site()) > 0;
+        let most = if has_been_here { MOST_BORROWED * recent.last() } else { NEVER };
+        let pooled = self.get(POOLED).map(|pooled| pooled.room(terms).min(most));
         let in_proportion = |class: &mut Class| {
             let growth = if step.is_sized() { step.size / class.largest_size() } else { 1.0 };
             // Like any cost, it is a few seconds at most, so that it fits a tick with no deadline.

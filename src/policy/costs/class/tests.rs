@@ -117,3 +117,9 @@ fn a_young_class_fears_more_the_more_its_costs_differ() {
         [500, 100, 300]
     );
 }
+
+#[test]
+fn a_young_class_fears_one_large_cost_until_three_others_outvote_it() {
+    let feared = |large, small| after(&[(700, large), (100, small)]).worst_case() / 1_000;
+    assert_eq!([feared(1, 2), feared(1, 3), feared(2, 6)], [3_100, 100, 3_100]);
+}
