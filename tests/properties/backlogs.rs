@@ -30,6 +30,8 @@ const FRAMES: usize = 80;
 /// The most frames in a row that the task may miss, and the most that it may miss in all.
 const LONGEST_FREEZE: usize = 2;
 const MOST_MISSED: usize = FRAMES / 10;
+/// Where systems nearly fill the budget, a backlog's overdue steps take the rest of their frames.
+const OVERDUE_STEPS: usize = FRAMES.div_ceil(9);
 
 /// What comes before each step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -245,18 +247,66 @@ fn backlog() -> impl Strategy<Value = Backlog> {
     })
 }
 
+/// Loops that leave only a little of each frame.
+fn systems() -> impl Strategy<Value = Backlog> {
+    (prop_oneof![Just(Wait::Frame), select(&STEADY[..])], 40..400_u64, 1_700..2_000_u64).prop_map(
+        |(wait, cost, all)| Backlog {
+            work: Work::Loop(wait),
+            tasks: (all / cost) as usize,
+            law: Law::Uniform(cost, cost),
+            arrives: 0,
+        },
+    )
+}
+
 #[test]
 fn a_small_steady_task_keeps_its_frames_beside_any_backlog() {
+    keeps_its_frames_beside(vec(backlog(), 1..4), MOST_MISSED);
+}
+
+#[test]
+fn a_small_steady_task_keeps_its_frames_beside_a_backlog_and_systems_that_just_fit() {
+    let beyond_a_frame = backlog().prop_map(|it| Backlog { tasks: it.tasks + 100, ..it });
+    let backlogs = (vec(beyond_a_frame, 1..3), systems());
+    keeps_its_frames_beside(
+        backlogs.prop_map(|(others, systems)| [others, vec![systems]].concat()),
+        OVERDUE_STEPS,
+    );
+}
+
+#[test]
+fn a_small_steady_task_keeps_its_frames_where_it_and_a_backlogs_step_do_not_both_fit() {
+    let loops = |wait, tasks, cost| Backlog {
+        work: Work::Loop(wait),
+        tasks,
+        law: Law::Uniform(cost, cost),
+        arrives: 0,
+    };
+    let script = Script { wait: Wait::Subscription, micros: 93, arrives: 1, is_labelled: false };
+    let one = [loops(Wait::Job, 384, 64), loops(Wait::Frame, 5, 369)];
+    let two =
+        [loops(Wait::Sleep, 99, 40), loops(Wait::Sleep, 99, 379), loops(Wait::Frame, 12, 132)];
+    for (backlogs, script) in
+        [(&one[..], script), (&two, Script { wait: Wait::Sleep, micros: 47, ..script })]
+    {
+        assert_eq!(is_steady(&play(Priority::Normal, &script, backlogs), OVERDUE_STEPS), Ok(()));
+    }
+}
+
+fn is_steady(has_run: &[bool], most_missed: usize) -> Result<(), String> {
+    let freezes = Vec::from_iter(has_run.split(|&it| it).map(<[_]>::len).filter(|&it| it > 0));
+    let is_steady = freezes.iter().all(|&frames| frames <= LONGEST_FREEZE)
+        && freezes.iter().sum::<usize>() <= most_missed;
+    ensure!(is_steady, "in {FRAMES} frames it froze for {freezes:?}");
+    Ok(())
+}
+
+fn keeps_its_frames_beside(backlogs: impl Strategy<Value = Vec<Backlog>>, most_missed: usize) {
     let script = (select(&STEADY[..]), 1..=100_u64, 0..20_usize, any::<bool>()).prop_map(
         |(wait, micros, arrives, is_labelled)| Script { wait, micros, arrives, is_labelled },
     );
     let priority = select(&[Priority::Normal, Priority::High, Priority::Low][..]);
-    for_all((priority, script, vec(backlog(), 1..4)), WEIGHT, |(priority, script, backlogs)| {
-        let has_run = play(*priority, script, backlogs);
-        let freezes = Vec::from_iter(has_run.split(|&it| it).map(<[_]>::len).filter(|&it| it > 0));
-        let is_steady = freezes.iter().all(|&frames| frames <= LONGEST_FREEZE)
-            && freezes.iter().sum::<usize>() <= MOST_MISSED;
-        ensure!(is_steady, "in {FRAMES} frames it froze for {freezes:?}");
-        Ok(())
+    for_all((priority, script, backlogs), WEIGHT, |(priority, script, backlogs)| {
+        is_steady(&play(*priority, script, backlogs), most_missed)
     });
 }

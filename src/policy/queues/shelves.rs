@@ -19,6 +19,9 @@ use crate::policy::{SiteKey, Slice};
 
 /// How many later tasks one that changes shelves gets past, unless it is ahead of them all.
 const LOOK_BACK: usize = 64;
+/// How much small flows may take while the eldest task's has no turn. If it went first after every such
+/// tick, a small steady task would lose every other frame where the two do not fit together.
+const PATIENCE: Nanos = 4 * Slice::DEFAULT;
 
 pub(super) type ShelfKey = Key<Shelf<()>>;
 
@@ -61,12 +64,14 @@ pub(super) struct Shelves<T> {
     /// The stamp for the next task, and what that was when this tick began.
     stamps: u32,
     epoch: u32,
+    /// What flows have had in their first slices, since a tick last served the eldest task's flow.
+    overtaken_by: Nanos,
 }
 
 impl<T> Default for Shelves<T> {
     fn default() -> Self {
-        let (shelves, sorts, flows, sites, open, stamps, epoch) = Default::default();
-        Self { shelves, sorts, flows, sites, open, stamps, epoch }
+        let (shelves, sorts, flows, sites, open, stamps, epoch, overtaken_by) = Default::default();
+        Self { shelves, sorts, flows, sites, open, stamps, epoch, overtaken_by }
     }
 }
 
@@ -163,6 +168,9 @@ impl<T: Seated> Shelves<T> {
     /// Charges a turn of a task that came from a shelf in this tick.
     pub(super) fn charge(&mut self, key: ShelfKey, cost: Nanos) {
         let flow = &mut self.flows[self.shelves[key.cast()].flow];
+        if flow.used < Slice::DEFAULT {
+            self.overtaken_by = self.overtaken_by.saturating_add(cost);
+        }
         (flow.used, flow.is_served) = (flow.used.saturating_add(cost), true);
     }
 
@@ -194,13 +202,16 @@ impl<T: Seated> Shelves<T> {
             }
             false
         });
-        // A backlog starts behind the flows that are new. If those have just taken a whole tick, the
-        // eldest task goes first instead.
+        // A backlog starts behind the flows that are new, until they have kept it waiting too long.
+        let unserved = eldest.map(|(_, flow)| flow).filter(|&flow| !self.flows[flow].is_served);
+        if unserved.is_none() {
+            self.overtaken_by = 0;
+        }
+        let starved = unserved.filter(|_| self.overtaken_by >= PATIENCE);
         for &key in self.sites.values() {
             let flow = &mut self.flows[key];
-            let is_starved =
-                !std::mem::take(&mut flow.is_served) && eldest.is_some_and(|it| it.1 == key);
-            flow.used = if is_starved { 0 } else { flow.used.min(Slice::DEFAULT) };
+            flow.used = if starved == Some(key) { 0 } else { flow.used.min(Slice::DEFAULT) };
+            flow.is_served = false;
         }
         self.open.clear();
         self.open.extend(self.sorts.values().filter_map(|&key| {
