@@ -228,3 +228,18 @@ fn inside_a_share_systems_that_fill_it_still_leave_a_grinder_its_part() {
     let part = (us(50) * grinder.get() as u32).div_duration_f64(BUDGET * 200);
     assert_within(0.08..=0.2, part, "the grinder");
 }
+
+#[test]
+fn a_step_beyond_the_budget_in_a_group_with_a_minimum_waits_no_longer_for_a_short_slice() {
+    let steps_with = |slice| {
+        let mut game = Game::new();
+        let group = game.group();
+        group.set_min_share(0.1);
+        let steps = game.grinder(&group.spawner().with_time_slice(slice), ms(3));
+        game.grinder(&game.spawner(), us(300));
+        game.frames(200);
+        steps.get()
+    };
+    let (short, usual) = (steps_with(us(1)), steps_with(us(250)));
+    assert!(short >= 15 && usual >= 15, "{short}, {usual}");
+}

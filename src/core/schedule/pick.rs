@@ -187,7 +187,10 @@ impl State {
         if slot.slice().is_spent() {
             // It sits out a round, to pay for a long step. Rounds that those ahead of it miss too,
             // because they are held, would pay for nothing.
-            if fits || slot.seat().is_shelved() || !schedule.queues.is_passing_over(lane) {
+            if fits
+                || slot.seat().is_shelved()
+                || !schedule.queues.is_passing_over(&self.tasks, slot, lane)
+            {
                 self.dequeue(key);
                 return self.queue(core, key, Way::Last);
             }

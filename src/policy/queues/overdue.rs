@@ -104,8 +104,10 @@ impl<T: Seated> Queues<T> {
         self.starvation.end_idle(self.tree.occupied());
     }
 
-    pub(crate) fn is_passing_over(&self, lane: Lane) -> bool {
-        self.starvation.watched(lane).is_some()
+    /// Whether the queue of `task` in `lane` has one that is being passed over.
+    pub(crate) fn is_passing_over(&self, tasks: &Arena<T>, task: &T, lane: Lane) -> bool {
+        let watched = self.starvation.watched(lane).and_then(|(key, _)| tasks.get(key));
+        watched.is_some_and(|watched| watched.seat().account == task.seat().account)
     }
 
     /// Notes that a turn from `lane` has got `task` somewhere.
