@@ -243,3 +243,25 @@ fn a_step_beyond_the_budget_in_a_group_with_a_minimum_waits_no_longer_for_a_shor
     let (short, usual) = (steps_with(us(1)), steps_with(us(250)));
     assert!(short >= 15 && usual >= 15, "{short}, {usual}");
 }
+
+#[test]
+fn a_task_keeps_its_overdue_step_whenever_its_group_gets_a_share() {
+    let steps_by_frame = |shared_from: usize| {
+        let mut game = Game::with(|builder| builder.overdue_after(0));
+        let group = game.group();
+        let steps = game.grinder(&group.spawner(), us(300));
+        game.frame();
+        _ = [Priority::High, Priority::Low].map(|rival| game.grinder(&game.at(rival), us(300)));
+        let frame = |index| {
+            if index == shared_from {
+                group.set_min_share(0.1);
+            }
+            game.frame_with(us(0));
+            steps.take()
+        };
+        Vec::from_iter((0..30).map(frame))
+    };
+    for shared_from in 0..12 {
+        assert_eq!(steps_by_frame(shared_from), steps_by_frame(usize::MAX), "{shared_from}");
+    }
+}

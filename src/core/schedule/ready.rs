@@ -323,7 +323,11 @@ impl State {
             && matches!(position, Position::Ready(_) | Position::NextFrame(_))
         {
             self.dequeue(key);
-            self.requeue(core, key, position);
+            match position.lane().map(Lane::reason) {
+                // In another lane, it would lose its place in the line for the overdue step.
+                Some(Reason::Round) => self.queue(core, key, Way::Last),
+                _ => self.requeue(core, key, position),
+            }
         }
     }
 
