@@ -265,3 +265,17 @@ fn a_task_keeps_its_overdue_step_whenever_its_group_gets_a_share() {
         assert_eq!(steps_by_frame(shared_from), steps_by_frame(usize::MAX), "{shared_from}");
     }
 }
+
+#[test]
+fn a_critical_grinder_does_not_cost_a_new_task_its_overdue_step() {
+    let mut game = Game::new();
+    let group = game.at(Priority::High).group();
+    group.set_min_share(0.1);
+    game.grinder(&group.spawner(), us(1_500));
+    game.grinder(&game.at(Priority::Critical), us(100));
+    game.frames(3);
+    (0..40).for_each(|_| _ = game.frame_with(us(0)));
+    let task = game.at(Priority::High).spawn(async {});
+    (0..30).for_each(|_| _ = game.frame_with(us(0)));
+    assert!(task.is_finished());
+}

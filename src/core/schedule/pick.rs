@@ -248,7 +248,7 @@ impl State {
             self.move_aside(core, key);
         }
         let Some(lane) = self.position(key).lane() else { return Pick::Again };
-        let ground = self.schedule.queues.ground_of(&self.tasks, key, lane);
+        let ground = self.schedule.queues.ground_of_critical(&self.tasks, key, lane);
         let plan = Plan::apart(key, Occasion::Critical, Grant::Deadline);
         self.force(Plan { lane: Some(lane), ground, ..plan }, now)
     }

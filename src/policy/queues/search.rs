@@ -116,9 +116,22 @@ impl<T: Seated> Queues<T> {
     }
 
     /// A forced turn of the task that was next anyway is charged as one in the usual order.
-    pub(crate) fn ground_of(&mut self, tasks: &Arena<T>, key: Key<T>, lane: Lane) -> Ground {
+    pub(super) fn ground_of(&mut self, tasks: &Arena<T>, key: Key<T>, lane: Lane) -> Ground {
         let is_next = self.has_accounts() && self.first_in(tasks, lane) == Some(key);
         if is_next { Ground::Order } else { Ground::Forced }
+    }
+
+    /// The same for a `Critical` turn. It comes in every frame, so it must not pass for the turn of new
+    /// tasks that share its wait.
+    pub(crate) fn ground_of_critical(
+        &mut self,
+        tasks: &Arena<T>,
+        key: Key<T>,
+        lane: Lane,
+    ) -> Ground {
+        let other = lane.sharing_wait();
+        let hides_others = other != lane && self.tree.has_tasks_in(other);
+        if hides_others { Ground::Forced } else { self.ground_of(tasks, key, lane) }
     }
 }
 
