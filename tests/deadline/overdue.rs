@@ -143,3 +143,18 @@ fn a_new_task_does_not_inherit_the_wait_of_one_that_cancelled_itself() {
     let _new = game.spawn(async {});
     assert_eq!(game.frame_with(Duration::ZERO).polls, 0);
 }
+
+#[test]
+fn a_priority_keeps_its_overdue_step_if_the_task_that_was_next_has_been_paused() {
+    let (mut game, steps) = (Game::new(), Counter::default());
+    let group = game.group();
+    game.per_frame(&group.spawner(), us(10));
+    game.frame();
+    (0..8).for_each(|_| _ = game.frame_with(us(0)));
+
+    let count = steps.clone();
+    game.spawn(async move { count.add() }).detach();
+    group.pause();
+    game.frame_with(us(0));
+    assert_eq!(steps.get(), 1);
+}

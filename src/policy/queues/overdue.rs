@@ -70,6 +70,8 @@ impl<T: Seated> Queues<T> {
             next = to_visit.pop().map(Some);
         }
         let Some((_, task)) = heads[0] else {
+            // If its last task has just been moved aside, the priority's wait goes on in another lane.
+            self.end_idle_waits();
             self.starvation.reset(lane);
             return None;
         };
