@@ -258,6 +258,11 @@ impl<K: Copy> Work<K> {
         is_over
     }
 
+    /// Lets a job start that has outlived its task.
+    pub(crate) fn unfence(&self) {
+        self.open().papers.fence = None;
+    }
+
     /// Fails the job without running it any further.
     pub(crate) fn lose(self, why: &'static str) -> Self {
         self.open().body.clear(None);

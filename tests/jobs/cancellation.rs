@@ -149,3 +149,22 @@ fn a_result_that_nobody_takes_is_dropped_once() {
     drop(received);
     assert_eq!(dropped.take(), ["received"]);
 }
+
+#[test]
+fn a_job_that_outlives_its_cancelled_group_runs_in_its_first_overdue_step() {
+    let (mut game, given) = (Game::new(), Log::default());
+    let (level, gift) = (game.group(), given.clone());
+    level.spawn_detached(async move {
+        gift.push(spawn_blocking(|| 7));
+        pending::<()>().await;
+    });
+    let job = loop {
+        game.frame_with(us(0));
+        if let Some(job) = given.take().pop() {
+            break job;
+        }
+    };
+    level.cancel();
+    (0..12).for_each(|_| _ = game.frame_with(us(0)));
+    assert!(job.is_finished());
+}

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::base::error::dispose;
-use crate::core::jobs::table::JobKey;
+use crate::core::jobs::table::{JobKey, JobSlot};
 use crate::core::tasks::slot::Life;
 use crate::core::{Core, Service, State, current};
 use crate::pool::work::Work;
@@ -86,7 +86,7 @@ impl Core {
         drop(state);
         for key in keys {
             // An external pool is user code, and may have cancelled the next job.
-            if self.state.borrow().jobs.get(key).is_some() {
+            if self.state.borrow().jobs.get(key).map(JobSlot::unfence).is_some() {
                 self.dispatch_job(key);
             }
         }

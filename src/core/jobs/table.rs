@@ -106,6 +106,13 @@ impl JobSlot {
         matches!(self.stage, Stage::Kept(..)) && self.runner.is_none()
     }
 
+    /// For a job whose task has been dropped, so that it does not come back unstarted.
+    pub(crate) fn unfence(&self) {
+        if let Stage::Kept(work, _) = &self.stage {
+            work.unfence();
+        }
+    }
+
     pub(crate) fn is_done(&self) -> bool {
         matches!(self.stage, Stage::Done(_))
     }
