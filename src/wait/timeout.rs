@@ -11,6 +11,7 @@ use pin_project_lite::pin_project;
 
 use super::debug_wait;
 use super::time::Alarm;
+use crate::base::Nanos;
 use crate::core::turn::gate::{Cause, Gate};
 
 /// Gives `future` at most `duration` of game time, counted from the first poll.
@@ -39,7 +40,7 @@ pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoF
         expiry: Gate::new(),
         alarm: Alarm::new(duration),
         retry: Alarm::Over,
-        newest: None,
+        found_up: None,
     }
 }
 
@@ -54,8 +55,8 @@ pin_project! {
         expiry: Gate,
         alarm: Alarm,
         retry: Alarm,
-        // A stamp from when the time was found to be up. Later results do not count.
-        newest: Option<u64>,
+        // A stamp and the game time from when the time was found to be up. Later results do not count.
+        found_up: Option<(u64, Nanos)>,
     }
 }
 
@@ -74,11 +75,16 @@ impl<F: Future> Future for Timeout<F> {
                 return Poll::Ready(Ok(output));
             }
             let _: Poll<()> = this.probe.wait(core);
-            let late = this.alarm.set(core).map_or(Some(0), |timer| timer.overdue_by());
             // Once its time is up, it goes ahead of the branches inside it.
             this.expiry.go_first(arrivals.has_head());
-            let mut newest = || *this.newest.get_or_insert_with(|| core.stamp());
-            if late.is_some_and(|late| arrivals.came_in_time(late, newest())) {
+            let late = this.alarm.set(core).map(|timer| timer.overdue_by());
+            let holds_a_result = late != Some(None) && {
+                let now = core.time().now();
+                let (newest, since) = *this.found_up.get_or_insert_with(|| (core.stamp(), now));
+                // A limit of zero has no timer, and was up when it was first polled.
+                arrivals.came_in_time(late.flatten().unwrap_or(now.saturating_sub(since)), newest)
+            };
+            if holds_a_result {
                 // What is being held back came in time. It wakes this when it goes on, unless it has
                 // been dropped since, so look again in the next frame too.
                 *this.retry = Alarm::new(Duration::from_nanos(1));

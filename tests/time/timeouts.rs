@@ -2,7 +2,7 @@
 
 use std::future::pending;
 
-use framewise::{Task, sleep, spawn_blocking, timeout};
+use framewise::{Priority, Task, sleep, spawn_blocking, timeout, yield_if_needed};
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::join_all;
@@ -131,4 +131,22 @@ fn a_steady_supply_of_results_does_not_hold_a_timeout_off() {
         game.spawn(timeout(ms(100), results.map(move |()| clock.advance(us(500))).count()));
     game.frames(20);
     assert!(task.try_take().unwrap().unwrap().is_err());
+}
+
+#[test]
+fn a_timeout_of_zero_ends_though_timers_inside_it_keep_coming_due() {
+    let mut game = Game::with(|builder| builder.overdue_after(2));
+    let busy = async {
+        loop {
+            yield_if_needed().await;
+        }
+    };
+    let sleepy = async {
+        loop {
+            sleep(ms(1)).await;
+        }
+    };
+    let task = game.spawn(timeout(ms(0), futures::future::join(sleepy, busy)));
+    game.grinder(&game.at(Priority::High), us(100));
+    game.frames_until(30, || task.is_finished());
 }
