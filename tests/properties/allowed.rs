@@ -1,7 +1,7 @@
 //! Rare outcomes that the contract allows, and that the model must not take for breaches. The default
 //! number of random programs seldom reaches them.
 
-use framewise::Priority::{self, Critical, High, Normal};
+use framewise::Priority::{self, Critical, High, Low, Normal};
 
 use crate::game::play;
 use crate::program::Combinator::{Plain, Unordered};
@@ -127,4 +127,24 @@ fn a_wrapper_that_skips_the_turn_of_a_refused_condition_asks_for_another() {
     let skipping = Op::Skipping(0b111_1101, vec![once(UntilSignal(0))]);
     let past_its_slice = TaskSpec { overhead: 400, ..task(Normal, [Op::Expedite(vec![skipping])]) };
     is_allowed(program([Spawn(past_its_slice), FRAME], Ending::Quit));
+}
+
+#[test]
+fn a_pause_between_two_frames_ends_the_wait_of_a_priority() {
+    let outgrows_the_budget = Op::Steps(YieldNow, Costs::Changing(0, 1, 3_000), 10);
+    let held = TaskSpec { group: Some(0), ..task(Low, [outgrows_the_budget]) };
+    let mut moves = vec![Spawn(held), Move::Frame { budget: 20_000, delta_ms: 16 }];
+    moves.extend([FRAME; 7]);
+    moves.extend([Spawn(task(Normal, [Op::Act(Act::Pause(0))])), ResumeUntil(2_000)]);
+    is_allowed(program(moves, Ending::Finish { budget: 2_000, rival: None, churn: None }));
+}
+
+#[test]
+fn a_turn_that_only_enters_a_wrapper_may_leave_its_task_in_debt_again() {
+    let rival = Rival(YieldIfNeeded, Costs::Steady(100));
+    let sleeps = Op::Expedite(vec![Op::Steps(Sleep { ms: 1 }, Costs::Steady(0), 8)]);
+    let inner = Op::Beside(Unordered, rival.clone(), vec![sleeps]);
+    let debtor = always_in_debt(High, Op::Beside(Plain, rival, vec![inner]));
+    let ending = finish_beside(2_000, High, (YieldIfNeeded, 100));
+    is_allowed(Program { overdue_after: 1, ..program([Spawn(debtor), FRAME], ending) });
 }

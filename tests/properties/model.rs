@@ -129,7 +129,7 @@ pub struct TaskModel {
     pub endless: bool,
     /// The first of the tasks that the game keeps giving up for one another, or else itself.
     pub family: usize,
-    /// Another task awaits it, and so could lend it a priority.
+    /// Another task awaits it or a permit that it took, and so could lend it a priority.
     pub awaited: bool,
     pub replaced: Option<usize>,
     /// The task whose drop cancelled it.

@@ -72,7 +72,7 @@ struct Watch {
     shared: Option<Owner>,
     /// When its task's first turn since `began` ended. It has been refused by then.
     refused: Option<u64>,
-    /// Its task has had a turn in this stall, and how many stalls such turns have excused.
+    /// Its task has had a turn that got it no nearer, and how many stalls such turns have excused.
     had_turn: bool,
     excused: u32,
     /// What each other family of tasks has had, since its own task last moved.
@@ -295,7 +295,8 @@ impl Model {
         self.watches.begin_step();
         if purpose == Purpose::CleanUp {
             self.watches.clean_up = None;
-            return;
+            // What the destructor spawns begins a new wait.
+            return drop(self.forget_idle_priorities());
         }
         if let Who::Job(job) = who {
             // If it yields, the wait for its next step is a new one.
@@ -382,13 +383,15 @@ impl Model {
                 // An expired `timeout` goes ahead of the branches inside it.
                 let expired = matches!(wait.ready, Ready::TimedOut(_));
                 if expired || watch.refused.is_none_or(|refused| stamp < refused) {
-                    (watch.moved, watch.excused) = (true, 0);
+                    (watch.moved, watch.had_turn, watch.excused) = (true, false, 0);
                     watch.others.clear();
                 }
             } else if !m.is_opening_turn(task) {
                 let (_, time) = m.allowance(task, own, watch);
                 let had = watch.others.entry((m.tasks[task].family, m.watches.lane)).or_default();
-                had.turns = 0;
+                // Its earlier turns ended no wait, and are limited by their number.
+                let in_vain = m.tasks[task].overhead * mem::take(&mut had.turns).saturating_sub(1);
+                had.time = had.time.saturating_sub(in_vain);
                 watch.moved |= had.time < time;
                 // A new or woken task with an endless slice keeps its place for all its steps. It cannot
                 // shut out those that grind, so they may have a round between any two.
@@ -405,7 +408,8 @@ impl Model {
         let phase = match kind {
             Kind::Frame => None,
             Kind::Phase(phase) => Some(phase),
-            Kind::Resume | Kind::Flush => return,
+            // A task may have paused another, which ends that one's wait.
+            Kind::Resume | Kind::Flush => return drop(self.forget_idle_priorities()),
         };
         let patience = self.patience();
         let (mut starved, mut watches) = (None, mem::take(&mut self.watches.each));
@@ -420,11 +424,11 @@ impl Model {
                     _ => 0,
                 };
                 // Such a turn may have sent its task to the back of the queue.
-                watch.excused += 1;
+                (watch.excused, watch.had_turn) = (watch.excused + 1, false);
                 watch.others.clear();
                 starved = starved.or((watch.excused > excuses).then_some(subject));
             }
-            (watch.stall, watch.moved, watch.had_turn) = Default::default();
+            (watch.stall, watch.moved) = Default::default();
         }
         self.watches.each = watches;
         require!(self, starved.is_none(), "{starved:?} starves, among {:?}", self.waits);

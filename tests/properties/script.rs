@@ -160,6 +160,7 @@ impl Branch {
                 let (ready, _permit) = self.wait(Ready::Permit(*semaphore), acquire).await;
                 self.step(ready, *cost);
                 model(|m| m.permits_held[*semaphore] += 1);
+                model(|m| m.running.map(|holder| m.tasks[holder].awaited = true));
                 let _held = OnDrop(|| model(|m| m.permits_held[*semaphore] -= 1));
                 self.steps(wait, Costs::Steady(*cost), Some(1)).await;
             }
