@@ -190,6 +190,31 @@ fn a_job_that_has_given_way_goes_on_afterwards() {
 }
 
 #[test]
+fn a_job_that_panics_after_it_has_given_way_fails_alone() {
+    for mut game in everywhere() {
+        let (drops, (began, has_begun)) = (SharedLog::new(), mpsc::channel());
+        let (log, clock, fail) =
+            (drops.clone(), game.clock.clone(), Arc::new(AtomicBool::new(false)));
+        let fails = fail.clone();
+        let mut save = game.at(Low).spawn_job(async move || {
+            let _local = at_home(&log);
+            began.send(()).unwrap();
+            grind(&clock, || !fails.load(Relaxed)).await;
+            panic!("disk full")
+        });
+        receive(&mut game, &has_begun);
+        let urgent = interrupt(&mut game);
+        fail.store(true, Relaxed);
+        drop(urgent);
+        let mut next = game.spawn_job(async || 7);
+        game.flush();
+        assert_eq!(reported(&game), ["disk full"]);
+        assert_eq!((drops.take(), next.try_take()), (vec![true], Some(7)));
+        assert_eq!(panic_message(|| save.try_take()), "disk full");
+    }
+}
+
+#[test]
 fn quitting_ends_a_job_that_grinds_or_waits() {
     for mut game in everywhere() {
         let (drops, (began, has_begun)) = (SharedLog::new(), mpsc::channel());
