@@ -54,7 +54,7 @@ async fn main() {
     let mut graph = Graph::default();
     let mut budgeted = true;
     let mut save: Option<Job<()>> = None;
-    while !is_quit_requested() {
+    loop {
         if is_key_pressed(KeyCode::B) {
             budgeted = !budgeted;
             info!("turned the budget {}", if budgeted { "on" } else { "off" });
@@ -81,8 +81,8 @@ async fn main() {
             };
             save = Some(executor.spawn_blocking(write).must_finish());
         }
-        // Not `request_quit`, which X11 notices only with its next event.
-        if ON_DESKTOP && is_key_pressed(KeyCode::Escape) {
+        // Escape does not call `request_quit`, which X11 notices only with its next event.
+        if is_quit_requested() || ON_DESKTOP && is_key_pressed(KeyCode::Escape) {
             break;
         }
         // This await is macroquad's own. Inside a framewise task, use `yield_frame`.
