@@ -213,9 +213,14 @@ impl Spawner {
     /// cancelled job ends. It can await other crates' futures, and its worker runs other jobs
     /// meanwhile. With no workers it runs in slices, inside the budget.
     ///
-    /// A job has no frames and no game time, so framewise's other waits panic in it, with or without
-    /// workers. In all else it is like [`spawn_blocking`](Self::spawn_blocking); see
+    /// **Do not hold a blocking lock across an await**: the job that takes the worker may want it.
+    /// In all else it is like [`spawn_blocking`](Self::spawn_blocking); see
     /// [jobs](crate::manual::jobs).
+    ///
+    /// # Panics
+    ///
+    /// The job panics, with or without workers, if it awaits any other framewise wait, or calls a
+    /// function that needs a task, such as [`spawn()`] or [`time_left`](crate::time_left).
     #[track_caller]
     pub fn spawn_job<T: Send + 'static>(
         &self,

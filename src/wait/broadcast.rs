@@ -191,6 +191,10 @@ impl<T: Clone> Subscription<T> {
     /// }
     /// assert_eq!(health, 3);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the value's `Clone` panics. The next read goes on after that value.
     pub fn try_recv(&mut self) -> Option<T> {
         let cursor = self.cursor.as_mut().filter(|cursor| cursor.has_value())?;
         self.listener.give_up();

@@ -66,7 +66,8 @@ pub fn time_left() -> Duration {
 ///
 /// # Panics
 ///
-/// Outside a task or a job from [`spawn_job`](crate::spawn_job). On a worker it does nothing.
+/// Outside a task or a job from [`spawn_job`](crate::spawn_job). Where a worker runs such a job, it
+/// does nothing.
 #[track_caller]
 pub fn set_label(label: &Label) {
     if current::with_task_or_host(|core| core.set_label(label)).is_none() && !current::is_in_job() {

@@ -33,6 +33,9 @@ use crate::core::{Core, current};
 /// # framewise::Executor::new().block_on(stream_chunk(Semaphore::new(24)));
 /// ```
 ///
+/// A cancelled task gives its permit back though its job may still be running. To prevent that, see
+/// [`Job::holding`](crate::Job::holding).
+///
 /// A waiter inside [`expedite`](crate::expedite) lends its priority to the tasks that took the permits.
 #[derive(Clone)]
 pub struct Semaphore(Rc<Permits>);
