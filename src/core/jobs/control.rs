@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::base::error::dispose;
-use crate::core::jobs::table::{JobKey, JobSlot};
+use crate::core::jobs::table::JobKey;
 use crate::core::tasks::slot::Life;
 use crate::core::{Core, Service, State, current};
 use crate::pool::work::Work;
@@ -83,10 +83,11 @@ impl Core {
     pub(crate) fn resume_jobs_of(self: &Rc<Self>, owner: u64) {
         let state = self.state.borrow();
         let keys = if state.service == Service::Open { state.jobs.of(owner) } else { Vec::new() };
+        keys.iter().for_each(|&key| state.jobs[key].unfence());
         drop(state);
         for key in keys {
             // An external pool is user code, and may have cancelled the next job.
-            if self.state.borrow().jobs.get(key).map(JobSlot::unfence).is_some() {
+            if self.state.borrow().jobs.get(key).is_some() {
                 self.dispatch_job(key);
             }
         }
