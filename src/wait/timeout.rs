@@ -40,7 +40,8 @@ pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoF
         expiry: Gate::new(),
         alarm: Alarm::new(duration),
         retry: Alarm::Over,
-        found_up: None,
+        newest: None,
+        up_since: None,
     }
 }
 
@@ -55,8 +56,10 @@ pin_project! {
         expiry: Gate,
         alarm: Alarm,
         retry: Alarm,
-        // A stamp and the game time from when the time was found to be up. Later results do not count.
-        found_up: Option<(u64, Nanos)>,
+        // A stamp from when the time was found to be up. Later results do not count.
+        newest: Option<u64>,
+        // The game time of that, for a limit of zero, which has no timer to tell it.
+        up_since: Option<Nanos>,
     }
 }
 
@@ -77,14 +80,15 @@ impl<F: Future> Future for Timeout<F> {
             let _: Poll<()> = this.probe.wait(core);
             // Once its time is up, it goes ahead of the branches inside it.
             this.expiry.go_first(arrivals.has_head());
-            let late = this.alarm.set(core).map(|timer| timer.overdue_by());
-            let holds_a_result = late != Some(None) && {
-                let now = core.time().now();
-                let (newest, since) = *this.found_up.get_or_insert_with(|| (core.stamp(), now));
-                // A limit of zero has no timer, and was up when it was first polled.
-                arrivals.came_in_time(late.flatten().unwrap_or(now.saturating_sub(since)), newest)
+            let late = match this.alarm.set(core) {
+                Some(timer) => timer.overdue_by(),
+                None => {
+                    let now = core.time().now();
+                    Some(now.saturating_sub(*this.up_since.get_or_insert(now)))
+                }
             };
-            if holds_a_result {
+            let mut newest = || *this.newest.get_or_insert_with(|| core.stamp());
+            if late.is_some_and(|late| arrivals.came_in_time(late, newest())) {
                 // What is being held back came in time. It wakes this when it goes on, unless it has
                 // been dropped since, so look again in the next frame too.
                 *this.retry = Alarm::new(Duration::from_nanos(1));
