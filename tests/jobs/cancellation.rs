@@ -168,3 +168,16 @@ fn a_job_that_outlives_its_cancelled_group_runs_in_its_first_overdue_step() {
     (0..12).for_each(|_| _ = game.frame_with(us(0)));
     assert!(job.is_finished());
 }
+
+#[test]
+fn a_job_of_a_cancelled_group_does_not_use_up_the_overdue_step() {
+    let mut game = Game::new();
+    let level = game.group();
+    level.spawn_detached(async { spawn_blocking(|| ()).await });
+    (0..9).for_each(|_| _ = game.frame_with(us(0)));
+    let behind = game.spawn(async {});
+    (0..8).for_each(|_| _ = game.frame_with(us(0)));
+    level.cancel();
+    game.frame_with(us(0));
+    assert!(behind.is_finished());
+}

@@ -6,7 +6,7 @@ use std::mem;
 use std::task::Waker;
 use std::time::Duration;
 
-use crate::base::collections::{Arena, Key};
+use crate::base::collections::{Arena, Key, Map};
 use crate::base::error::Payload;
 use crate::base::{Line, Priority};
 use crate::core::priorities::lending::PartyKey;
@@ -148,6 +148,7 @@ pub(crate) struct Jobs {
     all: Arena<JobSlot>,
     /// Outstanding jobs, by the serial numbers of their owner and themselves.
     by_owner: BTreeMap<(u64, u64), JobKey>,
+    by_runner: Map<TaskKey, JobKey>,
     outstanding: usize,
     away: usize,
 }
@@ -315,9 +316,17 @@ impl Jobs {
         self.all[key].runner
     }
 
+    /// The task that submitted the job which `runner` is for.
+    pub(crate) fn owner_behind(&self, runner: TaskKey) -> Option<TaskRef> {
+        self.all[*self.by_runner.get(&runner)?].identity.owner
+    }
+
     /// Returns the one before.
     pub(crate) fn set_runner(&mut self, key: JobKey, runner: Option<TaskKey>) -> Option<TaskKey> {
-        mem::replace(&mut self.all[key].runner, runner)
+        let before = mem::replace(&mut self.all[key].runner, runner);
+        before.and_then(|before| self.by_runner.remove(&before));
+        self.by_runner.extend(runner.map(|runner| (runner, key)));
+        before
     }
 }
 

@@ -264,6 +264,14 @@ impl State {
             self.move_aside(core, choice.task);
             return Pick::Again;
         }
+        // A job whose task's group has been cancelled would spend the step on finding that out.
+        if let Some(owner) = self.jobs.owner_behind(choice.task)
+            && let Some(owner) = self.tasks.find_live(owner)
+            && self.groups.standing(&self.tasks[owner]) == Standing::Cancelled
+        {
+            self.cancel(core, owner);
+            return Pick::Again;
+        }
         self.schedule.queues.grant_overdue(&self.tasks, &choice);
         self.force(plan_for(&choice, Occasion::Overdue), now)
     }
