@@ -279,3 +279,17 @@ fn a_critical_grinder_does_not_cost_a_new_task_its_overdue_step() {
     (0..30).for_each(|_| _ = game.frame_with(us(0)));
     assert!(task.is_finished());
 }
+
+#[test]
+fn minimums_that_take_the_whole_tick_lose_only_the_usual_overdue_steps_to_others() {
+    let mut game = Game::new();
+    // The first would fit most gaps, but is expected to cost as much as the others from its line.
+    let specs = [(Priority::Normal, 0.0, 66), (Priority::Low, 0.8, 84), (Priority::Low, 0.3, 100)];
+    let [(outsider, _), ..] = &specs.map(|(priority, share, step)| {
+        let group = game.at(priority).group();
+        group.set_min_share(share);
+        (game.grinder(&group.spawner(), us(step)), group)
+    });
+    game.frames(180);
+    assert_within(18.0..=22.0, outsider.get() as f64, "the steps outside the shares");
+}

@@ -90,8 +90,11 @@ impl<T: Seated> Queues<T> {
     }
 
     /// If the overdue step would have fitted after all, it need not have waited, and neither need the next.
+    /// But that one goes first in its frame, which must not be at the cost of minimum shares.
     pub(crate) fn end_overdue(&mut self, cost: Nanos) {
-        if let Some((lane, _)) = self.overdue.take().filter(|&(_, room)| cost <= room && room > 0) {
+        if let Some((lane, _)) = self.overdue.take().filter(|&(_, room)| cost <= room && room > 0)
+            && !self.tree.have_floors_fallen_short()
+        {
             self.starvation.renew(lane);
         }
     }

@@ -30,6 +30,8 @@ pub(crate) struct Tree<T> {
     floor_reached: Option<Nanos>,
     /// A group that was owed time has had a step held back in this tick.
     floor_unpaid: bool,
+    /// The last tick paid minimum shares, but not in full.
+    floors_fell_short: bool,
     /// The accounts that have a minimum share and may have work, the one furthest behind first.
     floors: BinaryHeap<Reverse<(Nanos, AccountKey)>>,
     /// Accounts with work that this tick has passed over.
@@ -53,6 +55,7 @@ impl<T> Default for Tree<T> {
             floor_offer,
             floor_reached,
             floor_unpaid,
+            floors_fell_short: false,
             floors,
             to_restore,
             awaiting_frame,
@@ -257,6 +260,10 @@ impl<T: Seated> Tree<T> {
         self.floor_unpaid = true;
     }
 
+    pub(super) fn have_floors_fallen_short(&self) -> bool {
+        self.floors_fell_short
+    }
+
     pub(super) fn list_to_restore(&mut self, key: Option<AccountKey>) {
         // The root is restored in every tick.
         if !mem::replace(&mut self.account(key).listed.to_restore, true) {
@@ -324,7 +331,9 @@ impl<T: Seated> Tree<T> {
     fn make_offer(&mut self, length: Nanos) {
         let unpaid = mem::take(&mut self.floor_unpaid) || self.next_floor().is_some();
         self.offer = self.offer.then(length);
-        self.floor_offer = match self.floor_reached.take().filter(|_| unpaid) {
+        let reached = self.floor_reached.take().filter(|_| unpaid);
+        self.floors_fell_short = reached.is_some();
+        self.floor_offer = match reached {
             Some(reached) => self.floor_offer.then_from(reached, length),
             None => self.floor_offer.then(length),
         };
