@@ -398,3 +398,12 @@ fn a_task_that_has_become_small_soon_uses_the_gaps_beside_large_ones_from_its_li
     changing(&game, Priority::Normal, &[1_100]);
     assert!(steps_after(&mut game, &small, 6) >= 50);
 }
+
+#[test]
+fn a_task_whose_last_two_steps_were_alike_does_not_fear_the_large_ones_from_its_line() {
+    let mut game = Game::new();
+    game.per_frame(&game.at(Priority::High), us(1_020));
+    changing(&game, Priority::Normal, &[1_001]);
+    let small = changing(&game, Priority::Normal, &[400, 250]);
+    assert_eq!(steps_after(&mut game, &small, 3), 15);
+}

@@ -224,6 +224,9 @@ fn frames_do_not_stay_idle_beside_work_whose_recent_steps_would_have_fitted() {
         }));
         for frame in 0..400 {
             let left = BUDGET.saturating_sub(game.frame().elapsed);
+            let largest = Vec::from_iter(records.iter().map(|(recent, ..)| {
+                recent.borrow().iter().rev().take(RECENT).copied().max().unwrap_or_default()
+            }));
             for (worker, (recent, steps, idle)) in workers.iter().zip(&mut records) {
                 let (stepped, all) = (steps.take() > 0, recent.borrow());
                 // A task that is getting on only loses a gap. So it may plan for a long step for longer,
@@ -231,8 +234,11 @@ fn frames_do_not_stay_idle_beside_work_whose_recent_steps_would_have_fitted() {
                 let count =
                     if stepped { MEMORY.div_duration_f64(us(worker.after)) as usize } else { 0 };
                 let own = all.iter().rev().take(count.max(RECENT)).copied();
-                let alike = workers.iter().filter(|other| stepped && other.has_been_like(worker));
-                let most = own.chain(alike.map(|other| us(other.after))).max();
+                let alike = workers
+                    .iter()
+                    .zip(&largest)
+                    .filter(|(other, _)| stepped && other.has_been_like(worker));
+                let most = own.chain(alike.map(|(_, &cost)| cost)).max();
                 // An estimate has a margin where costs vary.
                 // And it is that of the task's type until the task has taken two steps itself.
                 let fits = all.len() >= 2 && most.is_some_and(|most| most * 9 / 8 < left);

@@ -6,7 +6,7 @@
 //! would not do, as it weighs a step of 10 ms like one of 100 µs.
 
 use super::histogram::{Bucket, Histogram, bucket_of};
-use super::{TINY, Terms, narrow};
+use super::{TINY, Terms, narrow, worst_case};
 use crate::base::Nanos;
 
 /// With fewer samples than this, a class cannot be relied on alone.
@@ -67,12 +67,12 @@ impl Class {
         self.largest_size
     }
 
-    /// The most that a class with few samples has to fear: steps that are alike are believed soon.
+    /// The most that a class with few samples has to fear.
     pub(super) fn worst_case(&self) -> Nanos {
         let hiccups = u64::from(self.samples > OUTVOTES_ONE);
         let [largest, least] =
             [hiccups, u64::MAX].map(|rank| Nanos::from(self.costs.below_top(rank)));
-        largest + 4 * if self.samples == 1 { largest } else { largest - least }
+        worst_case(if self.samples == 1 { 0 } else { least }, largest)
     }
 
     /// Learns from `count` steps that each had this `cost` and `size`.

@@ -9,10 +9,6 @@ use super::site::{POOLED, SIZED};
 use super::{Counts, Recent, Step, Terms};
 use crate::base::{NEVER, Nanos};
 
-/// A task that has taken two steps at a site fears the others' there up to so many times its last. With
-/// no limit, large ones would keep a small one from the steps that show it to be small.
-const MOST_BORROWED: Nanos = 4;
-
 /// The steps that begin at one site in one way.
 #[derive(Clone, Default)]
 pub(super) struct Classes {
@@ -46,8 +42,8 @@ impl Classes {
     #[inline(never)]
     fn guess(&mut self, step: Step, recent: &Recent, terms: Terms) -> Nanos {
         let band = step.band(recent);
-        let has_been_here = !step.is_sized() && recent.steady_at(step.site()) > 0;
-        let most = if has_been_here { MOST_BORROWED * recent.last() } else { NEVER };
+        // With no limit, large tasks would keep a small one from the steps that show it to be small.
+        let most = recent.worst_case_at(step.site()).filter(|_| !step.is_sized()).unwrap_or(NEVER);
         let pooled = self.get(POOLED).map(|pooled| pooled.room(terms).min(most));
         let in_proportion = |class: &mut Class| {
             let growth = if step.is_sized() { step.size / class.largest_size() } else { 1.0 };

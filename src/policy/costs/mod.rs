@@ -30,6 +30,11 @@ struct Terms {
     miss_rate: f64,
 }
 
+/// What a few costs give reason to fear. Those that are alike are believed soon.
+fn worst_case(least: Nanos, largest: Nanos) -> Nanos {
+    largest + 4 * (largest - least)
+}
+
 /// Costs are kept in 32 bits, which is over four seconds.
 #[inline]
 fn narrow(cost: Nanos) -> u32 {
