@@ -148,3 +148,15 @@ fn a_turn_that_only_enters_a_wrapper_may_leave_its_task_in_debt_again() {
     let ending = finish_beside(2_000, High, (YieldIfNeeded, 100));
     is_allowed(Program { overdue_after: 1, ..program([Spawn(debtor), FRAME], ending) });
 }
+
+#[test]
+fn branches_that_wake_themselves_may_end_a_critical_turn_before_it_reaches_a_frame_wait() {
+    let frames = Op::Steps(YieldFrame, Costs::Steady(0), 10);
+    let work = |steps| Op::Steps(YieldIfNeeded, Costs::Steady(1), steps);
+    let child = || Op::AwaitTask(task(Normal, []).into(), 0);
+    let shared = vec![Op::AwaitShared(0, vec![work(4)]), child()];
+    let skipping = vec![work(1), Op::Skipping(0b1110_1011, vec![child()])];
+    let set = Op::All(Unordered, vec![vec![frames], shared, skipping]);
+    let critical = TaskSpec::plain(Critical, 1, vec![set]);
+    is_allowed(program([Spawn(critical)], Ending::Finish { budget: 0, rival: None, churn: None }));
+}

@@ -140,6 +140,8 @@ pub struct TaskModel {
     pub gave_a_size: bool,
     /// When a turn of its last left a wait unpolled on purpose.
     pub skipped: Option<u64>,
+    /// When a wrapper of its last woke itself.
+    pub woke_itself: u64,
     /// When its last turn ended, and when it was dropped.
     pub last_turn: Option<u64>,
     pub gone: u64,

@@ -279,9 +279,10 @@ impl Model {
                 report.deferred > 0 || unseen,
                 "nothing is deferred, but task {task} has not ended {ready:?}"
             );
+            let wakes_itself = self.tasks[task].woke_itself > tick.stamp;
             let critical = self.tasks[task].priority == Priority::Critical
                 && wait.owner == Owner::Task(task)
-                && self.sets_in(task) < 2
+                && self.sets_in(task) + usize::from(wakes_itself) < 2
                 && disturbed < stamp.min(tick.stamp);
             require!(
                 self,

@@ -115,6 +115,7 @@ impl Branch {
                 }
             }
             if may_be_woken || skips & 1 == 1 {
+                model(|m| m.tasks[task].woke_itself = m.stamp());
                 cx.waker().wake_by_ref();
             }
             Poll::Pending
