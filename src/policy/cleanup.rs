@@ -67,6 +67,12 @@ impl<T: Seated> Cleanup<T> {
         }
     }
 
+    /// Halves the lead. A frame may have time for only one drop, and cheap ones would then take
+    /// thousands of frames to make up for a dear one.
+    pub(crate) fn begin_frame(&mut self) {
+        self.ahead.1 /= 2;
+    }
+
     /// Notes that a task has been dropped on `track`, for this `cost`.
     #[inline(never)]
     pub(crate) fn served(&mut self, track: Track, cost: Nanos) {

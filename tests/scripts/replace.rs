@@ -192,3 +192,18 @@ fn cheap_replacements_do_not_each_wait_for_one_of_a_levels_dear_destructors() {
     game.frames_until(1, || started.get() == 100);
     assert!(game.tasks().len() > 900, "the level is still being dropped");
 }
+
+#[test]
+fn a_replacement_in_every_frame_does_not_keep_other_drops_waiting_after_a_dear_one() {
+    let (mut game, mut slot) = (Game::new(), None);
+    let mut other = game.spawn(pending::<()>());
+    cancel_a_crowd(&mut game, 1);
+    game.frame();
+    game.spawner().replace(&mut slot, pending::<()>());
+    other.cancel();
+    for _ in 0..10 {
+        game.spawner().replace(&mut slot, pending());
+        game.frame_with(us(0));
+    }
+    assert!(other.is_finished());
+}

@@ -37,6 +37,7 @@ impl State {
     /// Makes due what has waited for the frame.
     pub(in crate::core) fn begin_frame(&mut self, core: &Core) {
         self.schedule.queues.begin_frame(&mut self.tasks);
+        self.schedule.cleanup.begin_frame();
         self.schedule.wakeups.release(None);
         self.note_chores(core);
     }
