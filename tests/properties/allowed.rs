@@ -160,3 +160,34 @@ fn branches_that_wake_themselves_may_end_a_critical_turn_before_it_reaches_a_fra
     let critical = TaskSpec::plain(Critical, 1, vec![set]);
     is_allowed(program([Spawn(critical)], Ending::Finish { budget: 0, rival: None, churn: None }));
 }
+
+#[test]
+fn a_shared_future_may_end_a_turn_in_a_flush_before_it_reaches_a_result() {
+    let work = Op::Steps(YieldIfNeeded, Costs::Steady(0), 2);
+    let shared = Op::AwaitShared(0, vec![Op::All(Plain, vec![vec![once(YieldNow)], vec![work]])]);
+    let again = Op::All(Plain, vec![vec![shared.clone()], vec![once(YieldNow)]]);
+    let set = Op::All(Unordered, vec![vec![shared], vec![again], vec![once(job(1))]]);
+    is_allowed(program([Spawn(task(Normal, [set])), Flush], Ending::Quit));
+}
+
+#[test]
+fn a_set_inside_a_shared_future_may_wait_for_an_awaiter_that_a_maximum_holds_back() {
+    let yields = vec![Op::Steps(YieldNow, Costs::Steady(900), 2)];
+    let shared = Op::AwaitShared(0, vec![Op::All(Unordered, vec![yields, vec![once(YieldNow)]])]);
+    let busy = Op::Beside(Plain, Rival(Paced(None), Costs::Steady(100)), vec![shared.clone()]);
+    let capped = TaskSpec { group: Some(0), ..task(Normal, [busy]) };
+    let mut moves = vec![Spawn(capped), Spawn(task(Normal, [shared])), ResumeUntil(2_000)];
+    moves.push(Move::Act(Act::MaxShare(0, 0.0)));
+    moves.extend([FRAME; 5]);
+    is_allowed(Program { overdue_after: 1, ..program(moves, Ending::Quit) });
+}
+
+#[test]
+fn a_timeout_may_end_a_frame_late_if_the_result_that_it_waited_for_is_dropped() {
+    let jobs = vec![Op::Steps(job(0), Costs::Steady(3_000), 2)];
+    let inner = Op::Timeout { ms: 0, script: jobs, cost: 0 };
+    let outer = Op::Timeout { ms: 1, script: vec![inner, once(YieldFrame)], cost: 0 };
+    let set = Op::All(Unordered, vec![vec![outer], vec![once(job(0))]]);
+    let moves = [Spawn(task(Normal, [set])), Move::FlushUntil(2_000), FRAME];
+    is_allowed(Program { external_pool: true, ..program(moves, Ending::Quit) });
+}

@@ -140,8 +140,10 @@ pub struct TaskModel {
     pub gave_a_size: bool,
     /// When a turn of its last left a wait unpolled on purpose.
     pub skipped: Option<u64>,
-    /// When a wrapper of its last woke itself.
+    /// When a wrapper or a shared future may last have woken the branch that was polling it.
     pub woke_itself: u64,
+    /// When it last dropped a branch that had not ended.
+    pub gave_up: u64,
     /// When its last turn ended, and when it was dropped.
     pub last_turn: Option<u64>,
     pub gone: u64,

@@ -162,7 +162,11 @@ impl Model {
             |task| !is_hog(task) && self.rank(task).is_some_and(|rank| hogged.contains(&rank));
         due.retain(|due| match due.wait.ready {
             Ready::Phase(..) => true,
-            _ => phase.is_none() && !self.is_capped(due.task) && !is_kept_waiting(due.task),
+            _ => {
+                let is_held = |task| self.is_capped(task) || is_kept_waiting(task);
+                phase.is_none()
+                    && !self.pace_setters(due.task, due.wait.owner).into_iter().any(is_held)
+            }
         });
         let waits = due.iter().map(|&Due { stamp, task, .. }| Subject::Wait { stamp, task });
         let jobs = (0..self.jobs.len()).filter(|&job| phase.is_none() && self.job_is_due(job));
@@ -218,6 +222,12 @@ impl Model {
         ranks
     }
 
+    /// The tasks at whose pace a wait of `task` may go. A set inside a shared future polls only the
+    /// branches that have been woken, so a refused one may be in line in any of the awaiters.
+    fn pace_setters(&self, task: usize, owner: Owner) -> Vec<usize> {
+        if self.sets.contains(&owner) { self.pollers(owner) } else { vec![task] }
+    }
+
     fn job_is_due(&self, job: usize) -> bool {
         let job = &self.jobs[job];
         let held_back = job.owner.is_some_and(|owner| self.doomed().any(|task| task == owner));
@@ -259,7 +269,8 @@ impl Model {
         }
         // A step that ran past its slice is paid for by sitting out as many rounds. So are forced
         // steps, which may come before the last has been paid for.
-        let owed = task.map(|task| &self.tasks[task]).map_or(0.0, |task| {
+        let setters = |task| self.pace_setters(task, watch.shared.unwrap_or(Owner::Task(task)));
+        let debts = task.into_iter().flat_map(setters).map(|task| &self.tasks[task]).map(|task| {
             let most = task.slice.saturating_mul(MOST_ROUNDS_RUN_UP).max(self.watches.longest_tick);
             let time = task.longest_step.max(task.unpaid.min(most)).max(LEAST_CHARGE);
             time.div_duration_f64(task.slice).min(MOST_ROUNDS_OWED)
@@ -271,7 +282,7 @@ impl Model {
         } else {
             Duration::ZERO
         };
-        let owed = owed + debt.div_duration_f64(DEFAULT_SLICE).ceil();
+        let owed = debts.fold(0.0, f64::max) + debt.div_duration_f64(DEFAULT_SLICE).ceil();
         let (rounds, other_model) = (2 + owed as u32, &self.tasks[other]);
         // Its overhead may use up the time of every turn but an overdue one.
         let tries = if other_model.overhead.is_zero() { 1 } else { self.patience() };

@@ -185,12 +185,18 @@ impl Model {
             // A job's result comes at the job's priority, and a condition is seen once a frame. A
             // branch of a shared future may be in line in another of its awaiters.
             !matches!(wait.ready, Ready::JobRan(_) | Ready::SeenSignalled(..))
+                && !self.may_wait_in_vain(other, wait.ready, tick)
                 && wait.owner == Owner::Task(other)
                 && self.rank(other).is_some_and(|other| other > rank)
                 && self.tasks[other].disturbed < stamp
                 && !self.is_capped(other)
                 && !self.tasks[other].gave_a_size
         })
+    }
+
+    /// Whether it is a `timeout` that may be waiting for a result which `tick` has given up.
+    fn may_wait_in_vain(&self, task: usize, ready: Ready, tick: &Tick) -> bool {
+        matches!(ready, Ready::TimedOut(_)) && self.tasks[task].gave_up > tick.stamp
     }
 
     /// A task starts, or passes a framewise await.
@@ -240,6 +246,11 @@ impl Model {
         self.sets.iter().filter(|&&owner| self.pollers(owner).contains(&task)).count()
     }
 
+    /// Whether a set may have ended one of the task's turns in `tick` early, with time left.
+    fn may_cut_short(&self, task: usize, tick: &Tick) -> bool {
+        self.sets_in(task) + usize::from(self.tasks[task].woke_itself > tick.stamp) > 1
+    }
+
     pub fn end_tick(&mut self, report: &FrameReport) {
         let due = self.due();
         let Some(tick) = self.tick.take() else { return };
@@ -272,6 +283,7 @@ impl Model {
             // task one turn, and none if it was paused when the run came to it.
             let disturbed = self.tasks[task].disturbed;
             let unseen = matches!(ready, Ready::SeenSignalled(..))
+                || self.may_wait_in_vain(task, ready, &tick)
                 || matches!(ready, Ready::Phase(..))
                     && (disturbed > tick.stamp || tick.served.contains(&Who::Task(task)));
             require!(
@@ -279,10 +291,9 @@ impl Model {
                 report.deferred > 0 || unseen,
                 "nothing is deferred, but task {task} has not ended {ready:?}"
             );
-            let wakes_itself = self.tasks[task].woke_itself > tick.stamp;
             let critical = self.tasks[task].priority == Priority::Critical
                 && wait.owner == Owner::Task(task)
-                && self.sets_in(task) + usize::from(wakes_itself) < 2
+                && !self.may_cut_short(task, &tick)
                 && disturbed < stamp.min(tick.stamp);
             require!(
                 self,
@@ -294,6 +305,7 @@ impl Model {
     }
 
     pub fn end_flush(&mut self, settled: bool) {
+        self.end_watching(Kind::Flush);
         let Some(tick) = self.tick.take().filter(|_| settled) else { return };
         let may_have_run_out = tick.deadline - tick.start < Duration::from_secs(1);
         let left = self.jobs.iter().position(|job| job.drops == 0);
@@ -311,7 +323,8 @@ impl Model {
             match it.wait.ready {
                 // Its turn delivers the result, unless a set ends that turn early.
                 Ready::JobRan(job) if self.jobs[job].polled_by.contains(&it.task) => {
-                    let polls_all = sets == 0 || sets == 1 && self.clock.now() < tick.deadline;
+                    let polls_all = sets == 0
+                        || !self.may_cut_short(it.task, &tick) && self.clock.now() < tick.deadline;
                     polls_all || last_turn < Some(self.jobs[job].ran)
                 }
                 // Another awaiter of a shared future has polled the job. Only a wake can tell this

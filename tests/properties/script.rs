@@ -100,16 +100,16 @@ impl Branch {
     async fn run_skipping(&self, skips: u8, script: &[Op]) {
         let has_only_waits = script.iter().all(|op| matches!(op, Op::Steps(..)));
         let (mut inner, mut skips, mut polled_in) = (self.run(script), u16::from(skips) << 1, 0);
+        let mut may_be_woken = false;
         poll_fn(|cx| {
             let (task, is_skipped) = (self.task(), skips & 1 == 1);
             skips >>= 1;
-            let mut may_be_woken = false;
             if is_skipped {
                 model(|m| m.note_skip(task));
-                may_be_woken = !has_only_waits
+                may_be_woken |= !has_only_waits
                     || model(|m| m.frame != polled_in || self.may_be_woken(m, task));
             } else {
-                polled_in = model(|m| m.frame);
+                (polled_in, may_be_woken) = (model(|m| m.frame), false);
                 if inner.poll_unpin(cx).is_ready() {
                     return Poll::Ready(());
                 }
@@ -166,7 +166,13 @@ impl Branch {
                 self.steps(wait, Costs::Steady(*cost), Some(1)).await;
             }
             Op::AwaitShared(slot, script) => {
-                let (id, shared) = self.shared(*slot, script);
+                let (id, mut shared) = self.shared(*slot, script);
+                // A wake inside it goes to every awaiter, the one that is polling it too.
+                let shared = poll_fn(|cx| {
+                    let task = self.task();
+                    model(|m| m.tasks[task].woke_itself = m.stamp());
+                    shared.poll_unpin(cx)
+                });
                 self.wait(Ready::SharedDone(id), shared).await;
             }
             Op::Expedite(script) => {
@@ -227,6 +233,7 @@ impl Branch {
                 );
                 // An `Ok` goes on with the step that the script's last await began.
                 if let (ready, Err(_)) = ended.await {
+                    note_giving_up();
                     self.step(ready, *cost);
                 }
             }
@@ -264,4 +271,9 @@ async fn first<'a>(how: Combinator, branches: impl IntoIterator<Item = LocalBoxF
             branches.into_iter().collect::<FuturesUnordered<_>>().next().await;
         }
     }
+    note_giving_up();
+}
+
+fn note_giving_up() {
+    model(|m| m.running.map(|task| m.tasks[task].gave_up = m.stamp()));
 }
