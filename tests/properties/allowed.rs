@@ -191,3 +191,13 @@ fn a_timeout_may_end_a_frame_late_if_the_result_that_it_waited_for_is_dropped() 
     let moves = [Spawn(task(Normal, [set])), Move::FlushUntil(2_000), FRAME];
     is_allowed(Program { external_pool: true, ..program(moves, Ending::Quit) });
 }
+
+#[test]
+fn what_a_task_does_in_frames_is_no_part_of_its_turns_in_a_phase() {
+    let large = TaskSpec::plain(Normal, 900, vec![Op::Steps(Phase(0), Costs::Steady(1_500), 2)]);
+    let held = TaskSpec { slice: Some(5_000), overhead: 400, ..large };
+    let grinds = Op::Beside(Plain, Rival(YieldNow, Costs::Steady(100)), vec![once(Phase(0))]);
+    let rival = Some((High, Rival(Phase(0), Costs::Changing(1_500, 2, 900))));
+    let moves = [Spawn(held), Spawn(task(Normal, [grinds]))];
+    is_allowed(program(moves, Ending::Finish { budget: 2_000, rival, churn: None }));
+}

@@ -244,10 +244,12 @@ impl Model {
             || may_borrow && self.lent > Some(watch.began)
     }
 
-    /// Calls `note` with each watch, and its task if it has one.
+    /// Calls `note` with each watch, and its task if it has one. Only its own runs count for a phase's.
     fn for_each_watch(&mut self, mut note: impl FnMut(&Self, Option<usize>, &mut Watch)) {
         let mut watches = mem::take(&mut self.watches.each);
-        for (subject, watch) in &mut watches {
+        let counts =
+            |watch: &Watch| watch.phase.is_none_or(|it| self.kind() == Some(Kind::Phase(it)));
+        for (subject, watch) in watches.iter_mut().filter(|(_, watch)| counts(watch)) {
             match *subject {
                 Subject::Wait { task, .. } => note(self, Some(task), watch),
                 Subject::Job(_) => note(self, None, watch),
