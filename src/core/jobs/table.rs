@@ -6,7 +6,7 @@ use std::mem;
 use std::task::Waker;
 use std::time::Duration;
 
-use crate::base::collections::{Arena, Key, Map};
+use crate::base::collections::{Arena, Key};
 use crate::base::error::Payload;
 use crate::base::{Line, Priority};
 use crate::core::priorities::lending::PartyKey;
@@ -148,7 +148,7 @@ pub(crate) struct Jobs {
     all: Arena<JobSlot>,
     /// Outstanding jobs, by the serial numbers of their owner and themselves.
     by_owner: BTreeMap<(u64, u64), JobKey>,
-    by_runner: Map<TaskKey, JobKey>,
+    by_runner: BTreeMap<TaskKey, JobKey>,
     outstanding: usize,
     away: usize,
 }
@@ -318,7 +318,7 @@ impl Jobs {
 
     /// The task that submitted the job which `runner` is for.
     pub(crate) fn owner_behind(&self, runner: TaskKey) -> Option<TaskRef> {
-        self.all[*self.by_runner.get(&runner)?].identity.owner
+        self.get(*self.by_runner.get(&runner)?)?.identity.owner
     }
 
     /// Returns the one before.
