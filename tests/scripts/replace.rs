@@ -196,7 +196,7 @@ fn cheap_replacements_do_not_each_wait_for_one_of_a_levels_dear_destructors() {
 #[test]
 fn a_replacement_in_every_frame_does_not_keep_other_drops_waiting_after_a_dear_one() {
     let (mut game, mut slot) = (Game::new(), None);
-    let mut other = game.spawn(pending::<()>());
+    let other = game.spawn(pending::<()>());
     cancel_a_crowd(&mut game, 1);
     game.frame();
     game.spawner().replace(&mut slot, pending::<()>());

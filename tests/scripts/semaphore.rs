@@ -206,3 +206,19 @@ fn a_task_that_pauses_itself_while_it_waits_is_admitted_after_the_pause() {
     group.resume();
     game.frames_until(3, || task.is_finished());
 }
+
+#[test]
+fn a_waiter_that_is_polled_first_does_not_take_the_permit_of_one_ahead_of_it() {
+    let (mut game, semaphore) = (Game::new(), Semaphore::new(1));
+    let mut task = game.spawn(async move {
+        let held = semaphore.acquire().await;
+        let (mut ahead, mut behind) = (semaphore.acquire(), semaphore.acquire());
+        assert!(
+            futures::poll!(&mut ahead).is_pending() && futures::poll!(&mut behind).is_pending()
+        );
+        drop(held);
+        (futures::poll!(&mut behind).is_ready(), futures::poll!(&mut ahead).is_ready())
+    });
+    game.frame();
+    assert_eq!(task.try_take().unwrap().unwrap(), (false, true));
+}
